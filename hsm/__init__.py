@@ -1,0 +1,1 @@
+"""Acoustic unit discovery with the Hierarchical Subspace HMM (Yusuf et al. 2021)."""

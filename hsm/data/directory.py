@@ -1,0 +1,144 @@
+"""Kaldi data directories: wav.scp, and optionally segments, utt2spk, text and lexicon.txt."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from hsm.data.lexicon import Lexicon, read_lexicon, write_lexicon
+from hsm.errors import HsmError, and_more
+from hsm.io.atomic import write_text
+from hsm.io.streams import is_file_name
+from hsm.io.tables import Row, read_table, write_table
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    recording: str
+    speaker: str
+    start: float = 0.0  # seconds into the recording
+    end: float | None = None  # None: to its end
+    words: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class DataDirectory:
+    recordings: dict[str, str]  # id -> absolute path, or `command |`
+    utterances: dict[str, Utterance]  # sorted by id
+    lexicon: Lexicon | None = None
+
+    @classmethod
+    def load(
+        cls, folder: Path, *, transcribed: bool = False, oov_list: Path | None = None
+    ) -> "DataDirectory":
+        """Read and cross-check. text and lexicon.txt are opened only if `transcribed`."""
+        for name in ["wav.scp", *(["text", "lexicon.txt"] if transcribed else [])]:
+            if not (folder / name).is_file():
+                cause = f"has no {name}" if folder.is_dir() else "no such directory"
+                raise HsmError(f"{folder}: {cause}")
+        wav_scp = read_table(folder / "wav.scp")
+        recordings = {key: _audio_source(row) for key, row in wav_scp.items()}
+
+        listing, listed = folder / "wav.scp", wav_scp
+        spans: dict[str, tuple[str, float, float | None]] = {key: (key, 0, None) for key in wav_scp}
+        if (folder / "segments").exists():
+            listing, listed = folder / "segments", read_table(folder / "segments")
+            spans = {key: _span(row, wav_scp) for key, row in listed.items()}
+        if not spans:
+            raise HsmError(f"{listing}: lists no utterances")
+
+        # Kaldi's convention for unknown speakers: each recording is one.
+        speakers = {key: span[0] for key, span in spans.items()}
+        if (folder / "utt2spk").exists():
+            for key, row in _matching_table(folder / "utt2spk", listed, listing).items():
+                if len(row.fields) != 1:
+                    raise HsmError(f"{row.place}: expected `utterance speaker`")
+                speakers[key] = row.fields[0]
+
+        lexicon, words = None, {}
+        if transcribed:
+            lexicon = read_lexicon(folder / "lexicon.txt")
+            text = _matching_table(folder / "text", listed, listing)
+            check_words(text, lexicon, oov_list)
+            words = {key: tuple(row.fields) for key, row in text.items()}
+        utterances = {
+            key: Utterance(recording, speakers[key], start, end, words.get(key))
+            for key, (recording, start, end) in sorted(spans.items())
+        }
+        return cls(recordings, utterances, lexicon)
+
+    def save(self, folder: Path) -> None:
+        """Write every table that has content, and remove those of an earlier save that lack it."""
+        utterances = self.utterances.items()
+        by_speaker: dict[str, list[str]] = {}
+        for key, utterance in sorted(utterances):
+            by_speaker.setdefault(utterance.speaker, []).append(key)
+        whole = len(self.recordings) == len(utterances) and all(
+            (one.recording, one.start, one.end) == (key, 0, None) for key, one in utterances
+        )
+        segments = {key: f"{u.recording} {u.start} {u.end or -1}" for key, u in utterances}
+        tables = {
+            "segments": {} if whole else segments,
+            "utt2spk": {key: one.speaker for key, one in utterances},
+            "spk2utt": {speaker: " ".join(keys) for speaker, keys in by_speaker.items()},
+            "text": {key: " ".join(one.words) for key, one in utterances if one.words is not None},
+            "wav.scp": self.recordings,
+        }
+        if self.lexicon:
+            write_lexicon(folder / "lexicon.txt", self.lexicon)
+        for name, table in tables.items():
+            if table:
+                write_table(folder / name, table)
+            else:
+                (folder / name).unlink(missing_ok=True)
+
+
+def check_words(text: Mapping[str, Row], lexicon: Lexicon, oov_list: Path | None = None) -> None:
+    """Every word must be in the lexicon. The missing ones go to `oov_list`, or in the message."""
+    missing: dict[str, str] = {}
+    for row in text.values():
+        for word in row.fields:
+            if word not in lexicon:
+                missing.setdefault(word, row.place)
+    if not missing:
+        return
+    first, *others = missing
+    if oov_list:
+        write_text(oov_list, "".join(f"{word}\n" for word in sorted(missing)))
+    where = f"; see {oov_list}" if oov_list else ": " + " ".join(others[:20])
+    tail = f" (and {len(others)} more words{where})" if others else ""
+    raise HsmError(f'{missing[first]}: "{first}" is not in lexicon.txt{tail}')
+
+
+def _audio_source(row: Row) -> str:
+    if not row.rest or row.rest == "-":
+        raise HsmError(f"{row.place}: expected `recording path` or `recording command |`")
+    if not is_file_name(row.rest):
+        return row.rest
+    # A file system and a text editor may spell one accent in two ways.
+    for name in (row.rest, *(unicodedata.normalize(form, row.rest) for form in ("NFC", "NFD"))):
+        if Path(name).is_file():
+            return str(Path(name).absolute())
+    hint = "" if Path(row.rest).is_absolute() else f" (relative paths start at {Path.cwd()})"
+    raise HsmError(f'{row.place}: no such file "{row.rest}"{hint}')
+
+
+def _span(row: Row, wav_scp: Mapping[str, Row]) -> tuple[str, float, float | None]:
+    fields = row.fields
+    if len(fields) != 3:
+        raise HsmError(f"{row.place}: expected `utterance recording start end`")
+    recording, start, end = fields[0], row.number(fields[1]), row.number(fields[2])
+    if recording not in wav_scp:
+        raise HsmError(f'{row.place}: recording "{recording}" is not in wav.scp')
+    if start < 0 or (end <= start and end != -1):
+        raise HsmError(f"{row.place}: times must be 0 <= start < end, or end -1 for the rest")
+    return recording, start, None if end == -1 else end
+
+
+def _matching_table(path: Path, listed: Mapping[str, Row], listing: Path) -> dict[str, Row]:
+    table = read_table(path)
+    for rows, others, other_path in ((table, listed, listing), (listed, table, path)):
+        if strays := [row for key, row in rows.items() if key not in others]:
+            first = strays[0]
+            raise HsmError(f'{first.place}: "{first.key}" is not in {other_path}{and_more(strays)}')
+    return table

@@ -1,0 +1,1 @@
+"""From audio to the features that a model reads."""

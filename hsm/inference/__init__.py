@@ -1,0 +1,1 @@
+"""The E-step and decoding, in numpy and numba. Nothing here imports torch."""

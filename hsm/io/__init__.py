@@ -1,0 +1,1 @@
+"""Files and streams: tables, audio, Kaldi archives, CTM and tensor files."""

@@ -1,0 +1,68 @@
+"""Kaldi's text tables: one record a line, the key first."""
+
+import io
+import math
+import unicodedata
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from hsm.errors import HsmError
+from hsm.io.atomic import write_text
+from hsm.io.streams import open_input
+
+
+def nfc(text: str) -> str:
+    """Composed accents, so that two spellings of one word compare equal."""
+    return unicodedata.normalize("NFC", text)
+
+
+class Row(NamedTuple):
+    place: str  # file:line, for messages
+    key: str
+    rest: str  # as written, since it may be a path
+
+    @property
+    def fields(self) -> list[str]:
+        return nfc(self.rest).split()
+
+    def number(self, field: str) -> float:
+        try:
+            value = float(field)
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise HsmError(f'{self.place}: "{field}" is not a number such as 1.25')
+        return value
+
+
+def read_rows(name: Path | str) -> Iterator[Row]:
+    """The lines that are not blank. `name` may be `-` or `command |`."""
+    with open_input(str(name)) as stream:
+        data = stream.read()
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line_number = data.count(b"\n", 0, error.start) + 1
+        raise HsmError(f"{name}:{line_number}: not UTF-8 text; save the file as UTF-8") from None
+    if "\0" in text:
+        raise HsmError(f"{name}:1: not UTF-8 text; save the file as UTF-8")
+    # Files joined with cat keep a byte-order mark at each seam.
+    for line_number, line in enumerate(io.StringIO(text.replace("\ufeff", ""), newline=None), 1):
+        if parts := line.split(None, 1):
+            yield Row(f"{name}:{line_number}", nfc(parts[0]), "".join(parts[1:]).rstrip())
+
+
+def read_table(name: Path | str) -> dict[str, Row]:
+    """Rows by key, in file order; a repeated key is an error."""
+    table: dict[str, Row] = {}
+    for row in read_rows(name):
+        first = table.setdefault(row.key, row)
+        if first is not row:
+            raise HsmError(f'{row.place}: "{row.key}" is already at {first.place}; ids must differ')
+    return table
+
+
+def write_table(path: Path, table: Mapping[str, object]) -> None:
+    """Sorted by code point, which for UTF-8 is the C-locale order that Kaldi wants."""
+    write_text(path, "".join(f"{key} {table[key]}\n" for key in sorted(table)))

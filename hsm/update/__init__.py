@@ -1,0 +1,1 @@
+"""The M-step: new models from statistics alone."""

@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# Source this file to put the hsm tools on PATH. Add your site's set-up at the end.
+HSM_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]:-$0}")" && pwd)
+if [ -z "${HSM_PYTHON:-}" ]; then
+  HSM_PYTHON=python3
+  if [ -e "$HSM_ROOT/.venv/complete" ]; then HSM_PYTHON=$HSM_ROOT/.venv/bin/python; fi
+fi
+case ":$PATH:" in *":$HSM_ROOT/bin:"*) ;; *) PATH=$HSM_ROOT/bin:$PATH ;; esac
+case ":${PYTHONPATH:-}:" in
+  *":$HSM_ROOT:"*) ;;
+  *) PYTHONPATH=$HSM_ROOT${PYTHONPATH:+:$PYTHONPATH} ;;
+esac
+export HSM_ROOT HSM_PYTHON PATH PYTHONPATH
