@@ -1,0 +1,1 @@
+"""Runs numbered jobs on this machine or on a cluster. Imports nothing heavy."""
