@@ -1,0 +1,1 @@
+"""What the scripts under local/ share to turn a published corpus into data directories."""

@@ -1,0 +1,31 @@
+"""Reference alignments, from timed labels to a CTM file without gaps."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from hsm.io.atomic import write_text
+from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment, format_ctm
+
+
+def tile(segments: Iterable[Segment], seconds: float | None = None) -> list[Segment]:
+    """Whole frames from 0 to `seconds` (default: the last label's end).
+
+    Gaps become silence, and neighbours with one label are joined, as scoring sees them.
+    """
+    listed = list(segments)
+    length = max((one.end for one in listed), default=0) if seconds is None else seconds
+    labels = [SILENCE] * round(length * FRAMES_PER_SECOND)
+    for start, end, label, _ in listed:
+        first, last = (max(0, round(time * FRAMES_PER_SECOND)) for time in (start, end))
+        labels[first:last] = [label] * len(labels[first:last])
+    starts = [
+        frame for frame, label in enumerate(labels) if not frame or label != labels[frame - 1]
+    ]
+    return [
+        Segment(first / FRAMES_PER_SECOND, last / FRAMES_PER_SECOND, labels[first])
+        for first, last in zip(starts, [*starts[1:], len(labels)], strict=False)
+    ]
+
+
+def write_reference(path: Path, alignments: Mapping[str, list[Segment]]) -> None:
+    write_text(path, "".join(format_ctm(key, alignments[key]) for key in sorted(alignments)))
