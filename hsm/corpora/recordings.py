@@ -1,4 +1,4 @@
-"""The audio files that a corpus script writes."""
+"""Trimming and writing a corpus's audio."""
 
 import io
 from pathlib import Path
@@ -9,6 +9,20 @@ import soundfile
 from hsm.io.atomic import atomic_write
 
 RATE = 16_000
+_STEP = RATE // 20
+_MARGIN_STEPS = 5
+
+
+def trim(samples: np.ndarray) -> np.ndarray:
+    """Cut the quiet at each end down to a quarter of a second."""
+    steps = samples[: len(samples) // _STEP * _STEP].reshape(-1, _STEP)
+    if not len(steps):
+        return samples
+    decibels = 10 * np.log10(steps.var(axis=1) + 1e-12)
+    noise, speech = np.percentile(decibels, [10, 95])
+    loud = np.flatnonzero(decibels >= np.clip(noise + 10, speech - 35, speech - 20))
+    first, last = max(0, loud[0] - _MARGIN_STEPS), loud[-1] + 1 + _MARGIN_STEPS
+    return samples[first * _STEP : last * _STEP]
 
 
 def write_wav(path: Path, samples: np.ndarray) -> str:

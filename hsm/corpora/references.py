@@ -3,8 +3,22 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from hsm.errors import HsmError
 from hsm.io.atomic import write_text
 from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment, format_ctm
+from hsm.io.tables import read_rows
+
+
+def read_timed_labels(path: Path, columns: str, ticks_a_second: int = 1) -> list[Segment]:
+    """One label a line. `columns` gives the order of `start`, `end` and `label`."""
+    segments = []
+    for row in read_rows(path):
+        if len(row.fields) != 2:
+            raise HsmError(f"{row.place}: expected `{columns}`")
+        named = dict(zip(columns.split(), [row.key, *row.fields], strict=True))
+        start, end = (row.number(named[time]) / ticks_a_second for time in ("start", "end"))
+        segments.append(Segment(start, end, named["label"]))
+    return segments
 
 
 def tile(segments: Iterable[Segment], seconds: float | None = None) -> list[Segment]:
