@@ -1,0 +1,60 @@
+"""The MFCCs of a data directory, decoding each recording once however many segments it has."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from hsm.data.directory import DataDirectory, Utterance
+from hsm.errors import Unusable
+from hsm.features.mfcc import SAMPLE_RATE, Mfcc, MfccStream
+from hsm.io.audio import stream_audio
+
+MIN_FRAMES = 5
+_MAX_OVERSHOOT = 0.5  # seconds that a segment may end past its recording, as in Kaldi
+
+Outcome = tuple[str, np.ndarray | Unusable]
+
+
+def extract_mfccs(data: DataDirectory, mfcc: Mfcc, channel: int | None = None) -> Iterator[Outcome]:
+    """Each utterance's features, or why it has none, recording by recording."""
+    by_recording: dict[str, dict[str, Utterance]] = {}
+    for key, utterance in data.utterances.items():
+        by_recording.setdefault(utterance.recording, {})[key] = utterance
+    for recording, utterances in by_recording.items():
+        audio = stream_audio(data.recordings[recording], SAMPLE_RATE, channel)
+        unfinished = dict(utterances)
+        try:
+            for key, features in _cut(audio, utterances, mfcc):
+                del unfinished[key]
+                if isinstance(features, np.ndarray) and len(features) < MIN_FRAMES:
+                    features = Unusable(f"is shorter than {MIN_FRAMES * 10} ms")
+                yield key, features
+        except Unusable as reason:
+            yield from ((key, reason) for key in unfinished)
+
+
+def _cut(
+    audio: Iterator[np.ndarray], utterances: Mapping[str, Utterance], mfcc: Mfcc
+) -> Iterator[Outcome]:
+    waiting = deque(sorted(utterances, key=lambda key: utterances[key].start))
+    running: dict[str, MfccStream] = {}
+    position = 0
+    for block in audio:
+        reached = position + len(block)
+        while waiting and utterances[waiting[0]].start * SAMPLE_RATE < reached:
+            running[waiting.popleft()] = MfccStream(mfcc)
+        for key in list(running):
+            start, end = utterances[key].start, utterances[key].end
+            first = round(start * SAMPLE_RATE)
+            last = reached + 1 if end is None else round(end * SAMPLE_RATE)
+            running[key].feed(block[max(first - position, 0) : last - position])
+            if last <= reached:
+                yield key, running.pop(key).finish()
+        position = reached
+    duration = position / SAMPLE_RATE
+    for key in [*running, *waiting]:
+        if key in running and (utterances[key].end or 0) <= duration + _MAX_OVERSHOOT:
+            yield key, running[key].finish()
+        else:
+            yield key, Unusable(f"runs past the end of its recording, at {duration:.2f} s")

@@ -1,0 +1,65 @@
+"""Feature archives, checked before any of their numbers reach a kernel."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hsm.errors import HsmError
+from hsm.io.archive import Settings, read_archive, settings_beside
+
+MAX_MAGNITUDE = 1e6
+
+
+class FeatureReader:
+    """Yields (key, float32 matrix). All must share one dimension and one set of settings.
+
+    Those not given are taken from the first record that has them.
+    """
+
+    def __init__(
+        self, rspecifier: str, dimension: int | None = None, settings: Settings | None = None
+    ) -> None:
+        self.rspecifier = rspecifier
+        self.dimension = dimension
+        self.settings = settings
+
+    def __iter__(self) -> Iterator[tuple[str, np.ndarray]]:
+        keys: set[str] = set()
+        archives: set[str] = set()
+        for key, matrix, archive in read_archive(self.rspecifier):
+            if archive not in archives:
+                archives.add(archive)
+                made_with = settings_beside(archive)
+                check_settings(made_with, self.settings, archive)
+                self.settings = self.settings or made_with
+            if key in keys:
+                raise HsmError(f"{self.rspecifier}: {key} appears twice; ids must differ")
+            keys.add(key)
+            checked = check_features(matrix, self.dimension, f"{archive}: {key}")
+            self.dimension = checked.shape[1] or None
+            yield key, checked
+        if not keys:
+            raise HsmError(f"{self.rspecifier}: holds no features")
+
+
+def check_features(matrix: np.ndarray, dimension: int | None, place: str) -> np.ndarray:
+    if matrix.size == 0:
+        return np.zeros((0, dimension or 0), np.float32)
+    if matrix.ndim != 2:
+        raise HsmError(f"{place}: is not a matrix with one row for each frame")
+    if dimension not in (None, matrix.shape[1]):
+        raise HsmError(f"{place}: has dimension {matrix.shape[1]}, where {dimension} is expected")
+    if not -MAX_MAGNITUDE <= matrix.min() <= matrix.max() <= MAX_MAGNITUDE:
+        frame = np.argmin((abs(matrix) <= MAX_MAGNITUDE).all(axis=1))
+        raise HsmError(f"{place}: frame {frame} holds NaN, infinity or a value beyond a million")
+    return np.asarray(matrix, np.float32)
+
+
+def check_settings(found: Settings | None, expected: Settings | None, place: str) -> None:
+    if found is None or expected is None or found == expected:
+        return
+    name = min(name for name in found | expected if found.get(name) != expected.get(name))
+    raise HsmError(
+        f"{place}: features made with {name}={found.get(name)}, "
+        f"where {name}={expected.get(name)} is expected; make them with the model's settings"
+    )

@@ -1,0 +1,63 @@
+"""numba kernels that compile once, however many jobs start together."""
+
+import fcntl
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import binding, ir
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "nogil": True}
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """Of two float32s, in a kernel. Loops over numba's own max do not vectorise."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        single = ir.FloatType()
+        declared = ir.FunctionType(single, [single, single])
+        maxnum = builder.module.declare_intrinsic("llvm.maxnum", [single], declared)
+        return builder.call(maxnum, arguments, fastmath=("fast",))
+
+    return numba.float32(numba.float32, numba.float32), generate
+
+
+def inline(function: Function) -> Function:
+    """A helper of kernels. Keep it in their file: numba's cache watches no other."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, under a lock: the other jobs wait, then read the cache."""
+    compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        if not compiled.overloads:
+            _compile_once(compiled, tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
+
+
+def _compile_once(compiled: Any, signature: tuple[Any, ...]) -> None:
+    folder = Path(compiled.stats.cache_path)  # numba picks one that it can write to
+    source = Path(inspect.getfile(compiled.py_func))
+    build = (source.stat().st_mtime, numba.__version__, binding.get_host_cpu_features().flatten())
+    ready = folder / f"{compiled.__name__}.{hashlib.sha256(repr(build).encode()).hexdigest()[:8]}"
+    if ready.exists():
+        return
+    with (folder / "compile.lock").open("a") as lock:
+        with suppress(OSError):  # a file system without locks
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        compiled.compile(signature)
+        ready.touch()

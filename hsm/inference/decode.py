@@ -1,0 +1,47 @@
+"""The best path of an utterance as segments, and the posteriors of its units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hsm.inference.graphs import Network
+from hsm.inference.trellis import Trellis
+from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
+from hsm.model import Model
+
+
+class Path(NamedTuple):
+    nodes: np.ndarray  # (T,) the network's node at each frame
+    arrived: np.ndarray  # (T,) whether the path came to it at that frame
+
+
+def best_path(network: Network, features: np.ndarray) -> Path:
+    path = Path(np.zeros(len(features), np.intp), np.zeros(len(features), bool))
+    for start, _, posteriors in Trellis(network, features, best_only=True).blocks():
+        path.nodes[start + posteriors.frame] = posteriors.node
+        path.arrived[start + posteriors.frame] = posteriors.arrival > 0
+    return path
+
+
+def unit_segments(model: Model, network: Network, path: Path) -> list[Segment]:
+    """One segment for each pass through a unit; silences in a row are one."""
+    topology = model.topology
+    states = network.node_state[path.nodes]
+    units = topology.state_unit[states]
+    begins = path.arrived & (states == topology.first_state[units])
+    silent = np.equal(topology.units, SILENCE)[units]
+    begins[1:] &= ~(silent[1:] & silent[:-1])
+    starts = np.flatnonzero(begins)
+    times = (np.append(starts, len(units)) / FRAMES_PER_SECOND).tolist()
+    labels = [topology.units[unit] for unit in units[starts]]
+    return list(map(Segment, times, times[1:], labels))
+
+
+def unit_posteriors(model: Model, network: Network, features: np.ndarray) -> np.ndarray:
+    """(T, U) P(unit at frame | all frames)."""
+    node_unit = model.topology.state_unit[network.node_state]
+    result = np.zeros((len(features), len(model.topology.units)), np.float32)
+    for start, _, posteriors in Trellis(network, features).blocks():
+        cells = posteriors.frame.astype(np.intp) * result.shape[1] + node_unit[posteriors.node]
+        np.add.at(result[start:].reshape(-1), cells, posteriors.occupancy)
+    return result

@@ -1,0 +1,56 @@
+"""The E-step: the statistics of utterances under a model, whatever its kind or their graphs."""
+
+import hashlib
+
+import numpy as np
+
+from hsm.inference import kernels
+from hsm.inference.graphs import Network
+from hsm.inference.trellis import Trellis
+from hsm.model import Model
+from hsm.stats import Stats
+
+
+class Accumulator:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._moments = np.zeros(model.natural_parameters.shape)
+        self._visits = np.zeros(len(model.log_transitions))
+        self._log_evidence = 0.0
+        self._frames = 0
+        self._keys_digest = 0
+
+    def add(self, key: str, features: np.ndarray, network: Network) -> None:
+        self._keys_digest ^= int.from_bytes(hashlib.sha256(key.encode()).digest()[:8])
+        trellis = Trellis(network, features)
+        emissions = network.emissions
+        for _, scored, posteriors in trellis.blocks():
+            kernels.accumulate(
+                posteriors,
+                network.graph.emitter,
+                emissions.planes,
+                scored.scores,
+                scored.likelihoods,
+                scored.expanded,
+                emissions.gaussians,
+                emissions.states,
+                self._moments,
+                self._visits,
+            )
+        # On a coarser grid than the moments, since it grows a hundred times as fast.
+        self._log_evidence += round(trellis.log_evidence * 1024) / 1024
+        self._frames += len(features)
+
+    def stats(self, job_label: str = "") -> Stats:
+        dimension = self._model.dimension
+        return Stats(
+            occupancy=self._moments[:, -1].copy(),
+            first_order=self._moments[:, :dimension].copy(),
+            second_order=self._moments[:, dimension:-1].copy(),
+            state_visits=self._visits.copy(),
+            log_evidence=self._log_evidence,
+            frames=self._frames,
+            model=self._model.fingerprint,
+            iteration=self._model.iteration,
+            jobs={f"{self._keys_digest:016x}": job_label},
+        )

@@ -1,0 +1,129 @@
+"""The paths that an utterance may take: a free loop of units, or its transcript."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hsm.data.lexicon import Lexicon
+from hsm.errors import HsmError
+from hsm.inference.emissions import Emissions
+from hsm.inference.kernels import Graph
+from hsm.io.ctm import SILENCE
+from hsm.model import Model
+
+EDGE_SILENCE = 0.5  # the probability of a pause at each end of an utterance
+PAUSE = 0.2  # and between two words
+
+
+class Arc(NamedTuple):
+    """From one junction to another through a run of model states; with none, to a later one."""
+
+    source: int
+    target: int
+    log_weight: float
+    states: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Network:
+    """A graph, with the Gaussians that score its nodes."""
+
+    graph: Graph
+    emissions: Emissions
+    node_state: np.ndarray  # (N,) the model's state at each emitting node
+    node_arc: np.ndarray  # (N,) the index of the arc that it lies on
+    shortest: int  # the fewest frames that any path takes
+
+
+def build_network(model: Model, arcs: Sequence[Arc], shortest: int) -> Network:
+    """Paths run from junction 0 to the highest. Every other junction needs an arc into it."""
+    lengths = np.array([len(arc.states) for arc in arcs])
+    node_state = np.array([state for arc in arcs for state in arc.states])
+    size = len(node_state)
+    log_stay, log_leave = model.log_transitions[node_state].T
+    arc_source = size + np.array([arc.source for arc in arcs])
+    arc_target = np.array([arc.target for arc in arcs])
+    log_weight = np.array([arc.log_weight for arc in arcs])
+    emits = lengths > 0
+    tail = np.cumsum(lengths) - 1
+    heads = (tail - lengths + 1)[emits]
+
+    source = np.arange(-1, size - 1)
+    log_arrive = log_leave[source]
+    source[heads], log_arrive[heads] = arc_source[emits], log_weight[emits]
+
+    by_target = np.argsort(arc_target, kind="stable")
+    first_link = np.searchsorted(arc_target[by_target], np.arange(arc_target.max() + 2))
+    link_source = np.where(emits, tail, arc_source)[by_target]
+    log_link = np.where(emits, log_leave[tail], log_weight)[by_target]
+
+    emissions = Emissions(model, node_state)
+    graph = Graph(
+        emitter=emissions.column_of_state[node_state],
+        stay=np.exp(log_stay).astype(np.float32),
+        source=source.astype(np.uint32),
+        arrive=_wide(log_arrive),
+        first_link=first_link.astype(np.uint32),
+        link_source=link_source.astype(np.uint32),
+        link_weight=_wide(log_link),
+    )
+    return Network(graph, emissions, node_state, np.repeat(np.arange(len(arcs)), lengths), shortest)
+
+
+def _wide(log_values: np.ndarray) -> np.ndarray:
+    fraction, exponent = np.divmod(log_values / math.log(2), 1)[::-1]
+    return np.array([np.exp2(fraction), exponent], np.float32)
+
+
+def phone_loop(model: Model) -> Network:
+    """Any unit after any other, by its weight."""
+    topology = model.topology
+    arcs = [
+        Arc(0, 0, weight, topology.states_of(unit).tolist())
+        for unit, weight in enumerate(model.log_unit_weights)
+    ]
+    return build_network(model, arcs, topology.unit_states.min())
+
+
+class TranscriptCompiler:
+    """Words in order, each by any of its pronunciations, with optional silence around them."""
+
+    def __init__(self, model: Model, lexicon: Lexicon) -> None:
+        self._model = model
+        self._lexicon = lexicon
+        self._unit_states = {
+            name: model.topology.states_of(unit).tolist()
+            for unit, name in enumerate(model.topology.units)
+        }
+
+    def arcs(self, words: Sequence[str]) -> list[Arc]:
+        """Junction 2i comes before the i-th optional silence, and 2i + 1 after it."""
+        silence = self._states([SILENCE], "a pause")
+        arcs = []
+        for index in range(len(words) + 1):
+            pause = PAUSE if 0 < index < len(words) else EDGE_SILENCE
+            arcs.append(Arc(2 * index, 2 * index + 1, math.log(pause), silence))
+            arcs.append(Arc(2 * index, 2 * index + 1, math.log(1 - pause)))
+            for word in words[index : index + 1]:
+                share = -math.log(len(self._lexicon[word]))
+                arcs += [
+                    Arc(2 * index + 1, 2 * index + 2, share, self._states(phones, f'"{word}"'))
+                    for phones in self._lexicon[word]
+                ]
+        return arcs
+
+    def compile(self, words: Sequence[str]) -> Network:
+        arcs = self.arcs(words)
+        fewest: dict[int, int] = {}
+        for arc in arcs:
+            fewest[arc.source] = min(len(arc.states), fewest.get(arc.source, len(arc.states)))
+        return build_network(self._model, arcs, sum(fewest.values()) or len(arcs[0].states))
+
+    def _states(self, phones: Sequence[str], needed_by: str) -> list[int]:
+        try:
+            return [state for phone in phones for state in self._unit_states[phone]]
+        except KeyError as error:
+            raise HsmError(f"the model has no phone {error}, which {needed_by} needs") from None

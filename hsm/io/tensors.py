@@ -1,0 +1,66 @@
+"""Safetensors files with a kind, a format version and a checksum. Nothing is pickled."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from hsm.errors import HsmError
+from hsm.io.atomic import atomic_write
+
+FORMAT_VERSION = 1
+
+Tensors = dict[str, np.ndarray]
+
+
+def checksum(header: dict[str, Any], tensors: Tensors) -> str:
+    digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype.name} {tensor.shape}".encode())
+        digest.update(np.ascontiguousarray(tensor))
+    return digest.hexdigest()[:16]
+
+
+def save_tensors(path: Path, kind: str, header: dict[str, Any], tensors: Tensors) -> None:
+    envelope = {
+        "format": f"hsm-{kind}",
+        "version": FORMAT_VERSION,
+        "checksum": checksum(header, tensors),
+        "header": header,
+    }
+    # One key, because safetensors writes several in no fixed order.
+    metadata = {"hsm": json.dumps(envelope, sort_keys=True)}
+    contiguous = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+    with atomic_write(path) as stream:
+        stream.write(safetensors.numpy.save(contiguous, metadata))
+
+
+def load_tensors(path: Path, kind: str) -> tuple[dict[str, Any], Tensors]:
+    path.open("rb").close()  # safetensors' own errors omit the cause or the name
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            envelope = json.loads(file.metadata()["hsm"])
+            if envelope["format"] != f"hsm-{kind}":
+                raise HsmError(f"{path}: is an {envelope['format']} file, not an hsm-{kind} file")
+            if envelope["version"] != FORMAT_VERSION:
+                raise HsmError(f"{path}: has format version {envelope['version']}; upgrade hsm")
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        header, intact = envelope["header"], envelope["checksum"]
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError, OSError):
+        raise HsmError(f"{path}: is not an hsm {kind} file, or is truncated") from None
+    if checksum(header, tensors) != intact:
+        raise HsmError(f"{path}: is damaged (its checksum does not match); make it again")
+    return header, tensors
+
+
+def with_prefix(prefix: str, tensors: Tensors) -> Tensors:
+    return {f"{prefix}/{name}": tensor for name, tensor in tensors.items()}
+
+
+def under_prefix(prefix: str, tensors: Tensors) -> Tensors:
+    start = f"{prefix}/"
+    return {name[len(start) :]: value for name, value in tensors.items() if name.startswith(start)}

@@ -1,0 +1,132 @@
+"""The model file: what the E-step needs, and beside it the posteriors that it came from."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hsm.errors import HsmError
+from hsm.io.tensors import Tensors, checksum, load_tensors, save_tensors, under_prefix, with_prefix
+
+LOWEST_LOG_TRANSITION = -15.0
+
+
+@dataclass(frozen=True, eq=False)
+class Topology:
+    """Left-to-right units. States are numbered unit by unit, and Gaussians state by state."""
+
+    units: tuple[str, ...]
+    unit_states: np.ndarray  # (U,) how many states each unit has
+    state_gaussians: np.ndarray  # (S,) how many Gaussians each state has
+
+    @cached_property
+    def first_state(self) -> np.ndarray:
+        return np.cumsum(self.unit_states) - self.unit_states
+
+    @cached_property
+    def first_gaussian(self) -> np.ndarray:
+        return np.cumsum(self.state_gaussians) - self.state_gaussians
+
+    @cached_property
+    def state_unit(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.units)), self.unit_states)
+
+    @cached_property
+    def gaussian_state(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.state_gaussians)), self.state_gaussians)
+
+    def states_of(self, unit: int) -> np.ndarray:
+        return self.first_state[unit] + np.arange(self.unit_states[unit])
+
+    def sum_by_state(self, per_gaussian: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(per_gaussian, self.first_gaussian)
+
+    def sum_by_unit(self, per_gaussian: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(per_gaussian, self.first_gaussian[self.first_state])
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    topology: Topology
+    # (C, 2D + 1) float32: a row dotted with [x, x^2, 1] is E[ln weight + ln N(x)] of a Gaussian
+    natural_parameters: np.ndarray
+    log_transitions: np.ndarray  # (S, 2) E[ln P(stay)], E[ln P(leave)]
+    log_unit_weights: np.ndarray  # (U,) E[ln P(unit)] in the phone loop
+    features: dict[str, Any] | None = None  # the settings of its features, if they came with any
+    # The rest belongs to the update.
+    settings: dict[str, Any] = field(default_factory=dict)
+    posterior: Tensors = field(default_factory=dict)
+    divergence: float = 0.0  # KL(posterior || prior); the ELBO is the log-evidence less this
+    iteration: int = 0
+
+    @property
+    def dimension(self) -> int:
+        return self.natural_parameters.shape[1] // 2
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return checksum(*self._contents())
+
+    def save(self, path: Path) -> None:
+        self._check(f"{path}: not written, as the model")
+        save_tensors(path, "model", *self._contents())
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        header, tensors = load_tensors(path, "model")
+        try:
+            units = tuple(header.pop("units"))
+            model = cls(
+                Topology(units, tensors["unit_states"], tensors["state_gaussians"]),
+                tensors["natural_parameters"],
+                tensors["log_transitions"],
+                tensors["log_unit_weights"],
+                posterior=under_prefix("posterior", tensors),
+                **header,
+            )
+        except (KeyError, TypeError):
+            raise HsmError(f"{path}: lacks parts of a model") from None
+        model._check(f"{path}:")
+        return model
+
+    def _contents(self) -> tuple[dict[str, Any], Tensors]:
+        header = {
+            "units": list(self.topology.units),
+            "features": self.features,
+            "settings": self.settings,
+            "divergence": self.divergence,
+            "iteration": self.iteration,
+        }
+        return header, {
+            "unit_states": self.topology.unit_states,
+            "state_gaussians": self.topology.state_gaussians,
+            "natural_parameters": self.natural_parameters,
+            "log_transitions": self.log_transitions,
+            "log_unit_weights": self.log_unit_weights,
+            **with_prefix("posterior", self.posterior),
+        }
+
+    def _check(self, place: str) -> None:
+        """The kernels index without bounds checks, so every size must agree."""
+        topology, rows = self.topology, self.natural_parameters
+        counts = (topology.unit_states, topology.state_gaussians)
+        if not (
+            all(one.ndim == 1 and one.dtype == np.int64 and one.size for one in counts)
+            and rows.ndim == 2
+            and all(one.min() >= 1 and one.max() <= len(rows) for one in counts)
+            and len(set(topology.units)) == len(topology.units) == len(topology.unit_states)
+            and self.log_unit_weights.shape == topology.unit_states.shape
+            and topology.unit_states.sum() == len(topology.state_gaussians)
+            and self.log_transitions.shape == (len(topology.state_gaussians), 2)
+            and topology.state_gaussians.sum() == len(rows)
+            and rows.shape[1] % 2 == 1
+        ):
+            raise HsmError(f"{place} has sizes that disagree")
+        if not (
+            (abs(rows) < 1e15).all()
+            and (abs(self.log_transitions) <= -LOWEST_LOG_TRANSITION).all()
+            and (abs(self.log_unit_weights) < 1e6).all()
+        ):
+            raise HsmError(f"{place} holds NaN or values out of range")

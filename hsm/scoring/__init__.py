@@ -1,0 +1,1 @@
+"""Scores of discovered units against a reference alignment."""

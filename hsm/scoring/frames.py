@@ -1,0 +1,80 @@
+"""Alignments as one label for each 10 ms frame, paired with their reference."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hsm.errors import HsmError, and_more
+from hsm.io.ctm import FRAMES_PER_SECOND, Segment
+
+Alignment = Mapping[str, Sequence[Segment]]
+
+UNLABELLED = -1
+_MAX_SHORTFALL = 3  # frames
+_MAX_SECONDS = 100 * 3600
+
+
+@dataclass(frozen=True)
+class PairedFrames:
+    """The frames that the reference labels, utterance after utterance."""
+
+    phones: list[str]
+    units: list[str]
+    reference: np.ndarray  # (T,) indices into phones
+    hypothesis: np.ndarray  # (T,) indices into units
+    stretches: np.ndarray  # where each unbroken run of labelled frames starts, and T
+
+    def confusion(self) -> np.ndarray:
+        """(phones, units) counts of frames."""
+        shape = (len(self.phones), len(self.units))
+        cells = self.reference * shape[1] + self.hypothesis
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def pair_frames(reference: Alignment, hypothesis: Alignment) -> PairedFrames:
+    if missing := [key for key in reference if key not in hypothesis]:
+        raise HsmError(f'the hypothesis lacks "{missing[0]}"{and_more(missing)} of the reference')
+    phones: dict[str, int] = {}
+    units: dict[str, int] = {}
+    wanted, found, lengths = [], [], [0]
+    for key in sorted(reference):
+        truth = _frame_labels(reference[key], phones, f'the reference of "{key}"')
+        guess = _frame_labels(hypothesis[key], units, f'the hypothesis of "{key}"')
+        scored = np.flatnonzero(truth != UNLABELLED)
+        if not len(scored):
+            continue
+        shortfall = scored[-1] + 1 - len(guess)
+        if shortfall > _MAX_SHORTFALL or not len(guess):
+            raise HsmError(f'the hypothesis of "{key}" stops {shortfall} frames short')
+        guess = guess[np.minimum(scored, len(guess) - 1)]
+        if guess.min() == UNLABELLED:
+            time = scored[guess.argmin()] / FRAMES_PER_SECOND
+            raise HsmError(f'the hypothesis of "{key}" has a gap at {time} s; label pauses "sil"')
+        wanted.append(truth[scored])
+        found.append(guess)
+        lengths += np.diff([-1, *np.flatnonzero(np.diff(scored) > 1), len(scored) - 1]).tolist()
+    if not wanted:
+        raise HsmError("the reference labels no frames")
+    return PairedFrames(
+        list(phones), list(units), np.concatenate(wanted), np.concatenate(found), np.cumsum(lengths)
+    )
+
+
+def _frame_labels(segments: Sequence[Segment], ids: dict[str, int], what: str) -> np.ndarray:
+    """A frame takes the label of the segment that holds its centre."""
+    times = np.array([segment[:2] for segment in segments]).reshape(-1, 2)
+    if times.max(initial=0) > _MAX_SECONDS:
+        raise HsmError(f"{what} runs past 100 hours; times must be in seconds")
+    frames = np.ceil(times * FRAMES_PER_SECOND - 0.5 - 1e-6).astype(int)
+    labels = np.full(frames.max(initial=0), UNLABELLED)
+    reached = 0
+    for (start, end), segment in zip(frames.tolist(), segments, strict=True):
+        # Starts and durations that were rounded apart leave gaps and overlaps of one frame.
+        if start < reached - 1 and end > start:
+            raise HsmError(f"{what} has segments that overlap at {segment.start} s")
+        if end > start:
+            first = reached if start == reached + 1 else start
+            labels[first:end] = ids.setdefault(segment.label, len(ids))
+            reached = end
+    return labels
