@@ -1,4 +1,5 @@
 import signal
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -25,6 +26,7 @@ def launch(words: tuple[str, ...], **options: Any) -> None:
     COMMAND after the words that contain spaces have been quoted.
     """
     from hsm.jobs.batch import MAX_JOBS, Batch, Resources, is_job_range, parse_megabytes
+    from hsm.jobs.site import Site
 
     job_range = None
     if is_job_range(words[0]):
@@ -44,9 +46,16 @@ def launch(words: tuple[str, ...], **options: Any) -> None:
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
 
-    from hsm.jobs.local import run_locally
+    site = Site.load(options["config"]) if options["config"] else Site(scheduler="local")
+    site = replace(site, scheduler=options["scheduler"] or site.scheduler)
+    if site.scheduler == "local":
+        from hsm.jobs.local import run_locally
 
-    run_locally(batch, resources)
+        run_locally(batch, resources)
+    else:
+        from hsm.jobs.cluster import ClusterRun
+
+        ClusterRun(batch, resources, site).run()
 
 
 # Whatever follows LOG belongs to the command, options included.

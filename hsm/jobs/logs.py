@@ -21,7 +21,7 @@ def last_lines(path: Path) -> list[str]:
     try:
         with path.open("rb") as stream:
             stream.seek(max(0, stream.seek(0, 2) - TAIL_BYTES))
-            text = stream.read().decode(errors="replace")
+            text = stream.read(TAIL_BYTES).decode(errors="replace")
     except OSError:
         return []
     lines = text.rsplit(FOOTER, 1)[0].splitlines()
