@@ -20,8 +20,9 @@ def last_lines(path: Path) -> list[str]:
     """The end of what a job printed. A job that never started has printed nothing."""
     try:
         with path.open("rb") as stream:
-            stream.seek(max(0, stream.seek(0, 2) - TAIL_BYTES))
-            text = stream.read(TAIL_BYTES).decode(errors="replace")
+            size = path.stat().st_size
+            stream.seek(max(0, size - TAIL_BYTES))
+            text = stream.read(min(size, TAIL_BYTES)).decode(errors="replace")
     except OSError:
         return []
     lines = text.rsplit(FOOTER, 1)[0].splitlines()

@@ -50,9 +50,7 @@ class Scheduler(ABC):
     """Handles the arrays that bear one name."""
 
     task_variable: str
-    memory_flags: str
-    thread_flags: str
-    gpu_flags: str
+    usual: Site  # The flags that a site need not spell out.
 
     def __init__(self, name: str, site: Site, resources: Resources) -> None:
         self.name = name
@@ -87,10 +85,10 @@ class Scheduler(ABC):
         """Later flags override earlier ones: the site's memory a step's, a GPU queue the usual."""
         site, resources = self.site, self.resources
         wanted = (
-            (resources.megabytes, site.memory or self.memory_flags),
-            (resources.threads > 1, site.threads or self.thread_flags),
+            (resources.megabytes, site.memory or self.usual.memory),
+            (resources.threads > 1, site.threads or self.usual.threads),
             (True, site.options),
-            (resources.gpus, site.gpu or self.gpu_flags),
+            (resources.gpus, site.gpu or self.usual.gpu),
         )
         flags = " ".join(text for needed, text in wanted if needed)
         try:

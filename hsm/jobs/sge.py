@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from hsm.jobs.scheduler import Array, Fate, Scheduler, Unreachable, ask
+from hsm.jobs.site import Site
 
 # The "failed" codes of accounting(5).
 OVER_A_LIMIT = 37
@@ -15,9 +16,9 @@ KILLED = 100
 
 class GridEngine(Scheduler):
     task_variable = "SGE_TASK_ID"
-    memory_flags = "-l mem_free={megabytes}M"
-    thread_flags = "-pe smp {threads}"
-    gpu_flags = "-l gpu={gpus}"
+    usual = Site(
+        memory="-l mem_free={megabytes}M", threads="-pe smp {threads}", gpu="-l gpu={gpus}"
+    )
 
     def array_limit(self) -> int:
         limit = re.search(r"max_aj_tasks\s+([1-9]\d*)", ask("qconf", "-sconf", check=False))

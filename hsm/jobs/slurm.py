@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hsm.jobs.logs import last_lines
 from hsm.jobs.scheduler import Array, Fate, Scheduler, ask
+from hsm.jobs.site import Site
 
 # Any other state, such as COMPLETING or SUSPENDED, is that of a task that still holds a node.
 STATES = {
@@ -30,9 +31,9 @@ NOTICES = {
 
 class Slurm(Scheduler):
     task_variable = "SLURM_ARRAY_TASK_ID"
-    memory_flags = "--mem={megabytes}M"
-    thread_flags = "--cpus-per-task={threads}"
-    gpu_flags = "--gres=gpu:{gpus}"
+    usual = Site(
+        memory="--mem={megabytes}M", threads="--cpus-per-task={threads}", gpu="--gres=gpu:{gpus}"
+    )
 
     def array_limit(self) -> int:
         config = ask("scontrol", "show", "config", check=False)

@@ -51,7 +51,7 @@ _launch_check_paths() {
 }
 
 launch() {
-  local options=() launcher=() words=() threads=1 variable=JOB
+  local options=() launcher=() words=() threads=1 variable=JOB mark='{job}'
   local nj log_prefix name argument encoded word
   while :; do
     case $1 in
@@ -87,10 +87,10 @@ launch() {
   words+=(exec)
   for argument in "$@"; do
     encoded=
-    while [[ $argument == *"{job}"* ]]; do
-      _launch_encode "${argument%%"{job}"*}"
+    while [[ $argument == *"$mark"* ]]; do
+      _launch_encode "${argument%%"$mark"*}"
       encoded=$encoded$word$variable
-      argument=${argument#*"{job}"}
+      argument=${argument#*"$mark"}
     done
     word=
     if [ -n "$argument" ] || [ -z "$encoded" ]; then _launch_encode "$argument"; fi
