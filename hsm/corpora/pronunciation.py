@@ -1,6 +1,5 @@
 """Three ways from a word to its pronunciations: a lexicon, espeak-ng, or the spelling."""
 
-import itertools
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,12 +9,12 @@ from hsm.data.lexicon import Lexicon
 from hsm.io.tables import read_rows
 
 Pronouncer = Callable[[str], list[tuple[str, ...]]]  # an empty list: the word is unknown
-Rules = Mapping[str, list[str]]
+Rules = Mapping[str, str]  # a symbol, and its phones with spaces between
 
 
-def read_rules(path: Path) -> dict[str, list[str]]:
+def read_rules(path: Path) -> Rules:
     """A table of `symbol phone phone ...`, where a symbol alone is silent and `# ` a comment."""
-    return {row.key: row.fields for row in read_rows(path) if row.key != "#"}
+    return {row.key: " ".join(row.fields) for row in read_rows(path) if row.key != "#"}
 
 
 def from_lexicon(lexicon: Lexicon) -> Pronouncer:
@@ -23,15 +22,11 @@ def from_lexicon(lexicon: Lexicon) -> Pronouncer:
 
 
 def from_espeak(voice: str, corrections: Rules | None = None) -> Pronouncer:
-    """`corrections` replace single phones of espeak-ng's. A doubled phone becomes a long one."""
+    """`corrections` replace single phones of espeak-ng's."""
 
     def pronounce(word: str) -> list[tuple[str, ...]]:
         spoken = espeak.pronounce(word, voice)
-        corrected = (new for old in spoken for new in (corrections or {}).get(old, [old]))
-        phones = tuple(
-            phone if len(list(repeats)) == 1 else phone.rstrip("ː") + "ː"
-            for phone, repeats in itertools.groupby(corrected)
-        )
+        phones = tuple(new for old in spoken for new in (corrections or {}).get(old, old).split())
         return [phones] if phones else []
 
     return pronounce
@@ -45,7 +40,7 @@ def from_spelling(rules: Rules | None = None) -> Pronouncer:
 
     def pronounce(word: str) -> list[tuple[str, ...]]:
         parts = spellings.findall(word)
-        phones = tuple(phone for part in parts for phone in rules[part])
+        phones = tuple(phone for part in parts for phone in rules[part].split())
         return [phones] if phones and "".join(parts) == word else []
 
     return pronounce
