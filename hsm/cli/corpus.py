@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from hsm.cli.base import InputFolder, OutputFolder, Tool, command, log
-from hsm.corpora.origins import Origin
+from hsm.corpora.origins import Origin, obtain
 from hsm.errors import HsmError
 
 minutes_option = click.option(
@@ -33,12 +33,12 @@ def corpus_script(*origins: Origin) -> Callable[[Callable[..., object]], Tool]:
 
     def decorate(prepare: Callable[..., object]) -> Tool:
         def script(local_copy: Path | None, out: Path, **options: Any) -> None:
-            if local_copy and out.resolve().is_relative_to(local_copy.resolve()):
-                raise HsmError(f"{out}: lies inside the corpus; name a folder outside {local_copy}")
+            cache = out / "download"
+            if local_copy and cache.resolve().is_relative_to(local_copy.resolve()):
+                raise HsmError(f"{out}: would write inside {local_copy}; name another folder")
             if not local_copy:
-                log.info("Keeping the download in %s", out / "download")
-            copies = [origin.obtain(local_copy, out / "download") for origin in origins]
-            log.info("%s: %s", out, prepare(*(copies or [local_copy]), out, **options))
+                log.info("Keeping the download in %s", cache)
+            log.info("%s: %s", out, prepare(*obtain(origins, local_copy, cache), out, **options))
 
         corpus = Path(inspect.getfile(prepare)).resolve().parent.name
         name = f"local/{corpus}/prepare.py"

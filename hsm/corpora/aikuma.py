@@ -20,7 +20,7 @@ def read_linked_text(folder: Path) -> dict[str, str]:
     for linker in find_all(folder, "*/*_linker.txt"):
         links = re.findall(r"([^/]+) \(line (\d+)\) ; .*/(.+)\.wav", "\n".join(read_lines(linker)))
         for session, number, key in links:
-            lines = sessions.get(session, [])
+            lines = sessions.get(session, [])  # not every session's prompts were published
             if int(number) <= len(lines):
                 texts[key] = lines[int(number) - 1].partition("##")[0]
     return texts

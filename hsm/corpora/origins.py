@@ -9,7 +9,7 @@ import tarfile
 import tempfile
 import urllib.request
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -20,16 +20,18 @@ _TIMEOUT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Repository:
-    """A git repository. A local copy is a checkout, or a folder that holds one by its name."""
-
     url: str
     branch: str | None = None
 
-    def obtain(self, local_copy: Path | None, cache: Path) -> Path:
-        name = PurePosixPath(self.url).name
-        if local_copy:
-            return local_copy / name if (local_copy / name).is_dir() else local_copy
-        return _once(cache / name, self._clone)
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.url).name
+
+    def find_in(self, folder: Path, cache: Path) -> Path | None:
+        return folder / self.name if (folder / self.name).is_dir() else None
+
+    def download(self, cache: Path) -> Path:
+        return _once(cache / self.name, self._clone)
 
     def _clone(self, folder: Path) -> None:
         branch = ["--branch", self.branch] if self.branch else []
@@ -40,32 +42,49 @@ class Repository:
             text=True,
         )
         if done.returncode:
-            raise _unobtainable(self.url, done.stderr.strip())
+            raise _unobtainable(self.url, " ".join(done.stderr.split()))
 
 
 @dataclass(frozen=True)
 class Archive:
-    """A tar, zip or .deb file. A local copy is a folder that holds it, packed or unpacked."""
+    """A tar, zip or .deb file."""
 
     url: str
 
-    def obtain(self, local_copy: Path | None, cache: Path) -> Path:
-        name = PurePosixPath(self.url).name
-        if not local_copy:
-            return _once(cache / name, self._download)
-        if (local_copy / name).is_file():
-            shutil.rmtree(cache / name, ignore_errors=True)  # the local file may have changed
-            return _once(cache / name, lambda folder: _unpack(local_copy / name, folder))
-        return local_copy / name if (local_copy / name).is_dir() else local_copy
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.url).name
 
-    def _download(self, folder: Path) -> None:
-        packed = folder.with_name("packed" + PurePosixPath(self.url).suffix)
+    def find_in(self, folder: Path, cache: Path) -> Path | None:
+        """Unpacked, in a folder named as the file is without its suffix, or still packed."""
+        if (folder / self._stem).is_dir():
+            return folder / self._stem
+        if not (folder / self.name).is_file():
+            return None
+        shutil.rmtree(cache / self._stem, ignore_errors=True)  # the file may have changed
+        return self._unpacked(cache, lambda place: _unpack(folder / self.name, place))
+
+    def download(self, cache: Path) -> Path:
+        return self._unpacked(cache, self._fetch)
+
+    @property
+    def _stem(self) -> str:
+        return PurePosixPath(self.name).stem.removesuffix(".tar")
+
+    def _unpacked(self, cache: Path, fill: Callable[[Path], None]) -> Path:
+        folder = _once(cache / self._stem, fill)
+        return folder / self._stem if (folder / self._stem).is_dir() else folder
+
+    def _fetch(self, folder: Path) -> None:
+        packed = folder.with_name(self.name)
         try:
             with (
                 urllib.request.urlopen(self.url, timeout=_TIMEOUT_SECONDS) as response,
                 packed.open("wb") as file,
             ):
                 shutil.copyfileobj(response, file)
+                if getattr(response, "length", 0):  # the bytes still due
+                    raise ConnectionError("the connection closed early")
         except (OSError, http.client.HTTPException) as error:
             raise _unobtainable(self.url, str(error)) from None
         _unpack(packed, folder)
@@ -83,6 +102,20 @@ def debian(source: str, package: str, version: str) -> Archive:
     return Archive(f"{pool}/{package}_{version}_all.deb")
 
 
+def openslr(number: int, name: str) -> Archive:
+    return Archive(f"https://www.openslr.org/resources/{number}/{name}")
+
+
+def obtain(origins: Sequence[Origin], local_copy: Path | None, cache: Path) -> list[Path]:
+    """A folder for each origin. A local copy holds each by name, or is itself the only one."""
+    if local_copy is None:
+        return [origin.download(cache) for origin in origins]
+    found = [origin.find_in(local_copy, cache) for origin in origins]
+    if len(origins) > 1 and None in found:
+        raise HsmError(f"{local_copy}: has no {origins[found.index(None)].name}")
+    return [folder or local_copy for folder in found] or [local_copy]
+
+
 def _unobtainable(url: str, cause: str) -> HsmError:
     return HsmError(f"{url}: cannot download ({cause}); give a local copy with --from")
 
@@ -93,6 +126,7 @@ def _once(folder: Path, fill: Callable[[Path], None]) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             partial = Path(scratch, "partial")
+            partial.mkdir()
             fill(partial)
             partial.rename(folder)
     return folder

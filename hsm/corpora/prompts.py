@@ -14,14 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hsm.corpora.pronunciation import Pronouncer
-from hsm.corpora.recordings import RATE, trim, write_wav
+from hsm.corpora.recordings import RATE, read_recording, trim, write_wav
 from hsm.data.directory import DataDirectory, Utterance
+from hsm.data.lexicon import Lexicon
 from hsm.errors import HsmError, Unusable, and_more
-from hsm.io.audio import read_audio
 from hsm.io.tables import nfc
 
 _SLOWEST, _FASTEST = 2, 22  # phones a second
 _LONGEST_SECONDS = 40
+_MOST_GAPS = 0.05  # as a share of the prompts
 _UNREADABLE_MARKS = "[]()<>{}*#%&@/\\"  # comments, or signs that are read in several ways
 
 
@@ -51,7 +52,8 @@ def write_whole(out: Path, prompts: Iterable[Prompt], pronounce: Pronouncer | No
     """Every prompt, with its audio untouched and in place. Without `pronounce`, no transcripts."""
     listed = _checked(out, prompts)
     recordings = {one.key: str(one.audio.absolute()) for one in listed}
-    utterances, lexicon = {}, {}
+    utterances = {}
+    lexicon: Lexicon = {}
     for key, speaker, audio, text in listed:
         words = tuple(nfc(text).split())
         utterances[key] = Utterance(key, speaker, words=words if pronounce else None)
@@ -70,14 +72,17 @@ def write_source(
     minutes: float = math.inf,
     utterances: float = math.inf,
     words_of: Callable[[str], list[str]] = plain_words,
+    read: Callable[[Path], np.ndarray] = read_recording,
+    gaps: bool = False,
 ) -> str:
     """A transcribed subset, with its audio trimmed and rewritten under `out`.
 
     The speaker with the least speech so far goes next, in an order that the ids fix.
+    `gaps` is for a corpus whose published copy may lack a few of its recordings.
     """
     pronounce = functools.cache(pronounce)
     waiting: dict[str, list[Prompt]] = {}
-    for prompt in sorted(_checked(out, prompts), key=_shuffled):
+    for prompt in sorted(_checked(out, prompts, _MOST_GAPS * gaps), key=_shuffled):
         waiting.setdefault(prompt.speaker, []).append(prompt)
     turns = [(0.0, speaker) for speaker in sorted(waiting)]
     recordings: dict[str, str] = {}
@@ -89,7 +94,7 @@ def write_source(
         key, _, audio, text = waiting[speaker].pop()
         words = words_of(text)
         try:
-            samples = _matching_audio(audio, words, pronounce)
+            samples = _matching_audio(audio, words, pronounce, read)
         except _Unfit as reason:
             dropped[str(reason)] += 1
         else:
@@ -115,15 +120,17 @@ class _Unfit(Exception):
     """Why a prompt is left out."""
 
 
-def _matching_audio(audio: Path, words: list[str], pronounce: Pronouncer) -> np.ndarray:
+def _matching_audio(
+    audio: Path, words: list[str], pronounce: Pronouncer, read: Callable[[Path], np.ndarray]
+) -> np.ndarray:
     if not words:
         raise _Unfit("with digits, signs, abbreviations or no text")
     if not all(map(pronounce, words)):
         raise _Unfit("with a word of unknown pronunciation")
     try:
-        samples = trim(read_audio(str(audio.absolute()), RATE))
-    except Unusable:
-        raise _Unfit("with unreadable audio") from None
+        samples = trim(read(audio))
+    except (Unusable, FileNotFoundError):
+        raise _Unfit("with missing or unreadable audio") from None
     seconds = len(samples) / RATE
     phones = sum(len(pronounce(word)[0]) for word in words)
     if not _SLOWEST * seconds <= phones <= _FASTEST * seconds:
@@ -133,7 +140,7 @@ def _matching_audio(audio: Path, words: list[str], pronounce: Pronouncer) -> np.
     return samples
 
 
-def _checked(out: Path, prompts: Iterable[Prompt]) -> list[Prompt]:
+def _checked(out: Path, prompts: Iterable[Prompt], may_lack: float = 0) -> list[Prompt]:
     """The prompts, with ids that start with their speaker's, which Kaldi's sorting needs."""
     listed: dict[str, Prompt] = {}
     for key, speaker, audio, text in prompts:
@@ -141,7 +148,8 @@ def _checked(out: Path, prompts: Iterable[Prompt]) -> list[Prompt]:
         prompt = Prompt(key, speaker, audio, text)
         if listed.setdefault(key, prompt) != prompt:
             raise HsmError(f'{audio}: the id "{key}" is also that of {listed[key].audio}')
-    if missing := [one.audio for one in listed.values() if not one.audio.is_file()]:
+    missing = [one.audio for one in listed.values() if not one.audio.is_file()]
+    if len(missing) > may_lack * len(listed):
         raise HsmError(f"{missing[0]}: is missing from the corpus{and_more(missing)}")
     if not listed:
         raise HsmError(f"{out}: the corpus lists no utterances")

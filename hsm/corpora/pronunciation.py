@@ -1,7 +1,7 @@
 """Three ways from a word to its pronunciations: a lexicon, espeak-ng, or the spelling."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from hsm.corpora import espeak
@@ -19,6 +19,15 @@ def read_rules(path: Path) -> Rules:
 
 def from_lexicon(lexicon: Lexicon) -> Pronouncer:
     return lambda word: lexicon.get(word, [])
+
+
+def from_entries(entries: Iterable[tuple[str, Sequence[str]]]) -> Pronouncer:
+    """Pairs of a word and its phones, in which a word may come several times."""
+    found: dict[str, set[tuple[str, ...]]] = {}
+    for word, phones in entries:
+        if phones:
+            found.setdefault(word, set()).add(tuple(phones))
+    return from_lexicon({word: sorted(spoken) for word, spoken in found.items()})
 
 
 def from_espeak(voice: str, corrections: Rules | None = None) -> Pronouncer:

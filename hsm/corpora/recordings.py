@@ -1,4 +1,4 @@
-"""Trimming and writing a corpus's audio."""
+"""Reading, trimming and writing a corpus's audio."""
 
 import io
 from pathlib import Path
@@ -7,10 +7,15 @@ import numpy as np
 import soundfile
 
 from hsm.io.atomic import atomic_write
+from hsm.io.audio import read_audio
 
 RATE = 16_000
 _STEP = RATE // 20
 _MARGIN_STEPS = 5
+
+
+def read_recording(path: Path) -> np.ndarray:
+    return read_audio(str(path.absolute()), RATE)
 
 
 def trim(samples: np.ndarray) -> np.ndarray:

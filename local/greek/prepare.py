@@ -13,8 +13,8 @@ CORRECTIONS = {"aɪ": "a i", "oɪ": "o i", "iː": "i", "oː": "o", "sː": "s"}
 @minutes_option
 def prepare(corpus: Path, out: Path, minutes: float) -> str:
     """Artikulate's Greek phrases, by Dimitris Kardarakos (CC BY-SA 3.0)."""
-    prompts = artikulate.read_prompts(corpus, "gr")
-    return write_source(out, prompts, from_espeak("el", CORRECTIONS), minutes=minutes)
+    pronounce = from_espeak("el", CORRECTIONS)
+    return write_source(out, artikulate.read_prompts(corpus, "gr"), pronounce, minutes=minutes)
 
 
 prepare()

@@ -6,10 +6,9 @@ from hsm.corpora.layout import beside, find, find_all, read_lines
 from hsm.corpora.origins import github
 from hsm.corpora.prompts import Prompt, write_whole
 from hsm.corpora.pronunciation import from_spelling
-from hsm.corpora.recordings import RATE
+from hsm.corpora.recordings import RATE, read_recording
 from hsm.corpora.references import read_timed_labels, tile, write_reference
 from hsm.errors import HsmError
-from hsm.io.audio import read_audio
 from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
 
 KIT_DELAY = 0.06  # seconds by which the KIT alignment runs late
@@ -50,7 +49,7 @@ def read_kit(alignments: Path, wav: Path) -> list[Segment]:
         for start, end, label, _ in labels
     )
     # LIMSI's alignment ends one frame before the audio, and the two should cover the same frames.
-    frames = len(read_audio(str(wav.absolute()), RATE)) * FRAMES_PER_SECOND // RATE - 1
+    frames = len(read_recording(wav)) * FRAMES_PER_SECOND // RATE - 1
     return tile(corrected, frames / FRAMES_PER_SECOND)
 
 

@@ -7,8 +7,7 @@ from hsm.cli.corpus import corpus_script, minutes_option
 from hsm.corpora.layout import find, read_lines
 from hsm.corpora.origins import debian
 from hsm.corpora.prompts import Prompt, plain_words, write_source
-from hsm.corpora.pronunciation import from_lexicon, read_rules
-from hsm.data.lexicon import Lexicon
+from hsm.corpora.pronunciation import from_entries, read_rules
 from hsm.io.tables import read_rows
 
 # Letters and phones in one rough alphabet, without voicing, softness or vowel quality.
@@ -38,7 +37,7 @@ def prepare(corpus: Path, out: Path, minutes: float) -> str:
     voice = find(corpus, "usr/share/festival/voices/russian/msu_ru_nsh_clunits")
     ipa = read_rules(Path(__file__).with_name("phones.txt"))
     prompts = []
-    lexicon: Lexicon = {}
+    entries = []
     listing = "\n".join(read_lines(find(voice, "etc/txt.done.data")))
     for key, marked in re.findall(r'\( (\S+) "(.*)" \)', listing):
         text = marked.replace("+", "")  # a stress mark
@@ -51,9 +50,8 @@ def prepare(corpus: Path, out: Path, minutes: float) -> str:
         # Far more phones than letters: some belong to the next word.
         if pairs and all(0 < len(phones) <= len(word) + 2 for word, phones in pairs):
             prompts.append(Prompt(key, "nsh", voice / f"wav/{key}.wav", text))
-            for word, phones in pairs:
-                lexicon[word] = sorted({*lexicon.get(word, []), phones})
-    return write_source(out, prompts, from_lexicon(lexicon), minutes=minutes)
+            entries += pairs
+    return write_source(out, prompts, from_entries(entries), minutes=minutes)
 
 
 prepare()

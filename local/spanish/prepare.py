@@ -27,8 +27,7 @@ def pronounce(word: str) -> list[tuple[str, ...]]:
 @minutes_option
 def prepare(texts: Path, sounds: Path, out: Path, minutes: float) -> str:
     """Asterisk's Mexican Spanish prompts, spoken by Allison Smith (CC BY-SA 3.0)."""
-    prompts = asterisk.read_prompts(texts, sounds, "es")
-    return write_source(out, prompts, pronounce, minutes=minutes)
+    return write_source(out, asterisk.read_prompts(texts, sounds, "es"), pronounce, minutes=minutes)
 
 
 prepare()
