@@ -1,5 +1,6 @@
 """The model file: what the E-step needs, and beside it the posteriors that it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from hsm.errors import HsmError
+from hsm.io.ctm import SILENCE
 from hsm.io.tensors import Tensors, checksum, load_tensors, save_tensors, under_prefix, with_prefix
 
 LOWEST_LOG_TRANSITION = -15.0
+RETIRED = -1e5  # the log weight of a unit that the loop leaves out
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,14 @@ class Topology:
     units: tuple[str, ...]
     unit_states: np.ndarray  # (U,) how many states each unit has
     state_gaussians: np.ndarray  # (S,) how many Gaussians each state has
+
+    @classmethod
+    def with_silence(
+        cls, names: Sequence[str], shape: tuple[int, int], silence_shape: tuple[int, int]
+    ) -> "Topology":
+        """Silence, then the named units. A shape is (states, Gaussians in each)."""
+        states, gaussians = np.array([silence_shape, *[shape] * len(names)], np.int64).T
+        return cls((SILENCE, *names), states.copy(), np.repeat(gaussians, states))
 
     @cached_property
     def first_state(self) -> np.ndarray:
@@ -55,6 +66,7 @@ class Model:
     log_transitions: np.ndarray  # (S, 2) E[ln P(stay)], E[ln P(leave)]
     log_unit_weights: np.ndarray  # (U,) E[ln P(unit)] in the phone loop
     features: dict[str, Any] | None = None  # the settings of its features, if they came with any
+    network: Tensors = field(default_factory=dict)  # the learned front end that makes them, if any
     # The rest belongs to the update.
     settings: dict[str, Any] = field(default_factory=dict)
     posterior: Tensors = field(default_factory=dict)
@@ -83,6 +95,7 @@ class Model:
                 tensors["natural_parameters"],
                 tensors["log_transitions"],
                 tensors["log_unit_weights"],
+                network=under_prefix("network", tensors),
                 posterior=under_prefix("posterior", tensors),
                 **header,
             )
@@ -105,6 +118,7 @@ class Model:
             "natural_parameters": self.natural_parameters,
             "log_transitions": self.log_transitions,
             "log_unit_weights": self.log_unit_weights,
+            **with_prefix("network", self.network),
             **with_prefix("posterior", self.posterior),
         }
 
@@ -122,11 +136,13 @@ class Model:
             and self.log_transitions.shape == (len(topology.state_gaussians), 2)
             and topology.state_gaussians.sum() == len(rows)
             and rows.shape[1] % 2 == 1
+            and rows.dtype == np.float32
         ):
             raise HsmError(f"{place} has sizes that disagree")
         if not (
             (abs(rows) < 1e15).all()
             and (abs(self.log_transitions) <= -LOWEST_LOG_TRANSITION).all()
             and (abs(self.log_unit_weights) < 1e6).all()
+            and self.log_unit_weights.max() > RETIRED
         ):
             raise HsmError(f"{place} holds NaN or values out of range")

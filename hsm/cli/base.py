@@ -29,7 +29,8 @@ class Tool(click.Command):
         # Unwind on a scheduler's SIGTERM too, so that partial outputs are removed.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         try:
-            sys.exit(self.main(*args, prog_name=self.name, standalone_mode=False, **kwargs))
+            kwargs |= {"prog_name": self.name, "standalone_mode": False}
+            sys.exit(self.main(*args, **kwargs))
         except click.UsageError as error:
             _fail(f"{error.format_message()} See {self.name} --help.", 2)
         except click.Abort:

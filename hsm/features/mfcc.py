@@ -86,7 +86,7 @@ def mel(hertz: np.ndarray | float) -> np.ndarray:
 
 
 class MfccStream:
-    """The MFCCs of one utterance that arrives in blocks. Frame i is centred on [10i, 10i + 10) ms."""
+    """The MFCCs of an utterance that arrives in blocks. Frame i is centred on 10i + 5 ms."""
 
     def __init__(self, mfcc: Mfcc) -> None:
         self._mfcc = mfcc

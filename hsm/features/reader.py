@@ -8,6 +8,7 @@ from hsm.errors import HsmError
 from hsm.io.archive import Settings, read_archive, settings_beside
 
 MAX_MAGNITUDE = 1e6
+_SAMPLE_FRAMES = 200_000
 
 
 class FeatureReader:
@@ -40,6 +41,19 @@ class FeatureReader:
             yield key, checked
         if not keys:
             raise HsmError(f"{self.rspecifier}: holds no features")
+
+    def sample(self) -> np.ndarray:
+        """Frames from all through the archive, at most about _SAMPLE_FRAMES of them."""
+        parts, count, stride = [], 0, 1
+        for _, matrix in self:
+            if len(matrix):
+                parts.append(matrix[::stride].copy())
+                count += len(parts[-1])
+            if count > _SAMPLE_FRAMES:
+                parts, count, stride = [np.concatenate(parts)[::2]], count // 2, stride * 2
+        if not parts:
+            raise HsmError(f"{self.rspecifier}: holds no frames")
+        return np.concatenate(parts)
 
 
 def check_features(matrix: np.ndarray, dimension: int | None, place: str) -> np.ndarray:

@@ -12,7 +12,7 @@ from hsm.errors import HsmError
 from hsm.inference.emissions import Emissions
 from hsm.inference.kernels import Graph
 from hsm.io.ctm import SILENCE
-from hsm.model import Model
+from hsm.model import RETIRED, Model
 
 EDGE_SILENCE = 0.5  # the probability of a pause at each end of an utterance
 PAUSE = 0.2  # and between two words
@@ -74,7 +74,7 @@ def build_network(model: Model, arcs: Sequence[Arc], shortest: int) -> Network:
 
 
 def _wide(log_values: np.ndarray) -> np.ndarray:
-    fraction, exponent = np.divmod(log_values / math.log(2), 1)[::-1]
+    exponent, fraction = np.divmod(log_values / math.log(2), 1)
     return np.array([np.exp2(fraction), exponent], np.float32)
 
 
@@ -84,8 +84,9 @@ def phone_loop(model: Model) -> Network:
     arcs = [
         Arc(0, 0, weight, topology.states_of(unit).tolist())
         for unit, weight in enumerate(model.log_unit_weights)
+        if weight > RETIRED
     ]
-    return build_network(model, arcs, topology.unit_states.min())
+    return build_network(model, arcs, min(len(arc.states) for arc in arcs))
 
 
 class TranscriptCompiler:

@@ -1,64 +1,87 @@
-"""Maximum-likelihood GMM-HMMs: the update, and mixture splitting."""
+"""Monophone models of transcribed speech, by maximum likelihood from a flat start."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from hsm.model import Topology
-from hsm.update.gaussians import Expectations, Moments
+from hsm.errors import HsmError
+from hsm.io.ctm import SILENCE
+from hsm.io.tensors import under_prefix, with_prefix
+from hsm.model import Model, Topology
+from hsm.stats import Stats
+from hsm.update.gaussians import Standardiser
+from hsm.update.mixtures import Mixtures
 
-_VARIANCE_FLOOR = 0.01  # of the variance of all frames
-_WEIGHT_FLOOR = 1e-4
-_MIN_OCCUPANCY = 10.0  # a Gaussian with fewer frames stays where it is
-_SPLIT_DISTANCE = 0.2  # standard deviations
+SELF_LOOP = 0.75
 
 
-@dataclass(frozen=True)
-class Mixtures:
-    means: np.ndarray  # (C, D)
-    variances: np.ndarray  # (C, D)
-    weights: np.ndarray  # (C,)
+def flat_start(
+    phones: Sequence[str],
+    standardiser: Standardiser,
+    features: dict[str, Any] | None,
+    *,
+    states: int,
+    silence_states: int,
+) -> Model:
+    """Every state is one Gaussian with the mean and variance of all frames."""
+    speech = [phone for phone in phones if phone != SILENCE]
+    topology = Topology.with_silence(speech, (states, 1), (silence_states, 1))
+    mixtures = Mixtures.flat(len(topology.state_gaussians), len(standardiser.centre))
+    return Model(
+        topology,
+        standardiser.rows(mixtures.expectations()),
+        fixed_transitions(topology),
+        phone_weights(np.zeros(len(topology.units))),
+        features,
+        settings={"kind": "monophones"},
+        posterior=asdict(standardiser) | with_prefix("mixtures", asdict(mixtures)),
+    )
 
-    @classmethod
-    def flat(cls, states: int, dimension: int) -> "Mixtures":
-        return cls(np.zeros((states, dimension)), np.ones((states, dimension)), np.ones(states))
 
-    def update(self, topology: Topology, moments: Moments) -> "Mixtures":
-        enough = (moments.occupancy >= _MIN_OCCUPANCY)[:, None]
-        counts = np.maximum(moments.occupancy, _MIN_OCCUPANCY)[:, None]
-        means = moments.first_order / counts
-        variances = np.maximum(moments.second_order / counts - means**2, _VARIANCE_FLOOR)
-        totals = topology.sum_by_state(moments.occupancy)[topology.gaussian_state]
-        weights = np.maximum(moments.occupancy, _WEIGHT_FLOOR * (totals + 1))
-        return Mixtures(
-            np.where(enough, means, self.means),
-            np.where(enough, variances, self.variances),
-            weights / topology.sum_by_state(weights)[topology.gaussian_state],
-        )
+def update(model: Model, stats: Stats) -> Model:
+    moments = Standardiser.of_model(model).moments(stats)
+    return replace(
+        _with_mixtures(model, mixtures_of(model).update(model.topology, moments)),
+        log_unit_weights=phone_weights(stats.state_visits[model.topology.first_state]),
+        iteration=model.iteration + 1,
+    )
 
-    def split(self, topology: Topology, wanted: np.ndarray) -> "Mixtures":
-        """Halve each state's heaviest Gaussians until it has `wanted` (S,) of them."""
-        parts = []
-        for first, count, goal in zip(
-            topology.first_gaussian, topology.state_gaussians, wanted, strict=True
-        ):
-            members = list(range(first, first + count))
-            means, weights = list(self.means[members]), list(self.weights[members])
-            while len(members) < goal:
-                heaviest = int(np.argmax(weights))
-                # Every state splits along the same directions, so that its j-th Gaussian
-                # resembles the j-th of the others: a subspace relies on that.
-                direction = np.random.default_rng(len(members)).standard_normal(len(means[0]))
-                step = _SPLIT_DISTANCE * direction * np.sqrt(self.variances[members[heaviest]])
-                means.append(means[heaviest] + step)
-                means[heaviest] = means[heaviest] - step
-                weights[heaviest] /= 2
-                weights.append(weights[heaviest])
-                members.append(members[heaviest])
-            parts.append((means, self.variances[members], weights))
-        return Mixtures(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def expectations(self) -> Expectations:
-        precision = 1 / self.variances
-        at_zero = (np.log(precision) - precision * self.means**2).sum(axis=1) / 2
-        return Expectations(precision, precision * self.means, at_zero, np.log(self.weights))
+def split_gaussians(model: Model, gaussians: int, silence_gaussians: int) -> Model:
+    """Give each state at least so many Gaussians."""
+    old = model.topology
+    wanted = np.where(old.state_unit == 0, silence_gaussians, gaussians)
+    new = replace(old, state_gaussians=np.maximum(wanted, old.state_gaussians))
+    mixtures = mixtures_of(model).split(old, new.state_gaussians)
+    return _with_mixtures(replace(model, topology=new), mixtures)
+
+
+def fixed_transitions(topology: Topology) -> np.ndarray:
+    return np.log(np.tile([SELF_LOOP, 1 - SELF_LOOP], (len(topology.state_gaussians), 1)))
+
+
+def phone_weights(counts: np.ndarray) -> np.ndarray:
+    """ln of the relative frequencies, with one added to each count."""
+    return np.log((counts + 1) / (counts + 1).sum())
+
+
+def mixtures_of(model: Model) -> Mixtures:
+    return Mixtures(**under_prefix("mixtures", model.posterior))
+
+
+def _with_mixtures(model: Model, mixtures: Mixtures) -> Model:
+    return replace(
+        model,
+        natural_parameters=Standardiser.of_model(model).rows(mixtures.expectations()),
+        posterior=model.posterior | with_prefix("mixtures", asdict(mixtures)),
+    )
+
+
+def load(path: Path) -> Model:
+    model = Model.load(path)
+    if model.settings.get("kind") != "monophones":
+        raise HsmError(f"{path}: is not a monophone model")
+    return model

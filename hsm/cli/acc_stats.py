@@ -1,0 +1,41 @@
+import re
+from pathlib import Path
+
+import click
+
+from hsm.cli.base import InputFile, OutputFile, command
+from hsm.cli.graph_options import graph_options, networks_for
+from hsm.cli.tally import Tally, skipped_option
+
+
+@command(example="hsm-acc-stats --job 1/8 exp/3.mdl scp:exp/split/1.scp exp/3.1.stats")
+@graph_options
+@click.option("--job", metavar="N/TOTAL", default="", help="Lets the update notice a missing job.")
+@skipped_option
+@click.argument("model_file", metavar="MODEL", type=InputFile)
+@click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
+@click.argument("stats_file", metavar="STATS", type=OutputFile)
+def acc_stats(
+    text: Path | None,
+    lexicon: Path | None,
+    job: str,
+    skipped: Path | None,
+    model_file: Path,
+    rspecifier: str,
+    stats_file: Path,
+) -> None:
+    """One job of the E-step: accumulate statistics by forward-backward."""
+    from hsm.features.reader import FeatureReader
+    from hsm.inference.estep import Accumulator
+    from hsm.model import Model
+
+    if job and not re.fullmatch(r"[1-9]\d{0,5}/[1-9]\d{0,5}", job):
+        raise click.UsageError("--job takes the form 3/8.")
+    model = Model.load(model_file)
+    network_of = networks_for(model, text, lexicon)
+    accumulator, tally = Accumulator(model), Tally(skipped)
+    for key, features in FeatureReader(rspecifier, model.dimension, model.features):
+        with tally.utterance(key):
+            accumulator.add(key, features, network_of(key))
+    tally.close("Accumulated")
+    accumulator.stats(job).save(stats_file)

@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.tally import check_skipped_share
+
+
+@command(example="hsm-check-skipped data/utt2spk data/split/*/skipped data/skipped.txt")
+@click.argument("utterances", type=InputFile)
+@click.argument("parts", type=InputFile, nargs=-1, required=True)
+@click.argument("merged", type=OutputFile)
+def check_skipped(utterances: Path, parts: tuple[Path, ...], merged: Path) -> None:
+    """Merge the jobs' --skipped lists, and fail if they hold too many of the UTTERANCES table."""
+    from hsm.io.tables import read_rows, write_table
+
+    skipped = {row.key: row.rest for part in parts for row in read_rows(part)}
+    write_table(merged, skipped)
+    total = sum(1 for _ in read_rows(utterances))
+    check_skipped_share(skipped, total, merged)
+    if skipped:
+        log.warning("skipped %d of %d utterances; see %s", len(skipped), total, merged)

@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import click
+
+from hsm.cli.base import InputFile, OutputFile, command, log
+
+
+@command(example="hsm-init-units --prior exp/prior.mdl scp:data/feats.scp exp/0.mdl")
+@click.option("--prior", type=InputFile, help="Its subspace holds the units.  [default: an HMM]")
+@click.option("--units", type=click.IntRange(1, 1000), default=100, help="The truncation.")
+@click.option("--states", type=click.IntRange(1, 20), default=3, help="Unless a prior sets it.")
+@click.option("--gaussians", type=click.IntRange(1, 256), default=4, help="Likewise.")
+@click.option("--silence-states", type=click.IntRange(1, 20), default=5, help="Likewise.")
+@click.option("--silence-gaussians", type=click.IntRange(1, 256), default=10, help="Likewise.")
+@click.option(
+    "--acoustic-scale",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=1.0,
+    help="The power to which densities are raised, as frames are not independent.",
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0)
+@click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
+@click.argument("out", metavar="MODEL", type=OutputFile)
+def init_units(
+    prior: Path | None,
+    units: int,
+    states: int,
+    gaussians: int,
+    silence_states: int,
+    silence_gaussians: int,
+    acoustic_scale: float,
+    seed: int,
+    rspecifier: str,
+    out: Path,
+) -> None:
+    """Start a phone loop of silence and random units, for the target language."""
+    from hsm.features.reader import FeatureReader
+    from hsm.model import Model
+    from hsm.update.initialise import initial_hmm, initial_subspace_hmm
+
+    if prior:
+        trained = Model.load(prior)
+        next(iter(FeatureReader(rspecifier, trained.dimension, trained.features)))
+        model = initial_subspace_hmm(trained, units=units, acoustic_scale=acoustic_scale, seed=seed)
+    else:
+        reader = FeatureReader(rspecifier)
+        frames = reader.sample()
+        model = initial_hmm(
+            frames,
+            reader.settings,
+            units=units,
+            shape=(states, gaussians),
+            silence_shape=(silence_states, silence_gaussians),
+            acoustic_scale=acoustic_scale,
+            seed=seed,
+        )
+    model.save(out)
+    log.info("%s of %d units and silence", model.settings["kind"], units)

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import click
+
+from hsm.cli.base import InputFile, OutputFolder, command
+from hsm.errors import HsmError
+
+
+@command(example="hsm-split-feats data/feats.scp data/utt2num_frames 8 exp/split")
+@click.option(
+    "--minutes",
+    type=click.FloatRange(min=0, min_open=True),
+    help="Take only about this much, evenly from all through the data.",
+)
+@click.argument("scp", type=InputFile)
+@click.argument("utt2num_frames", type=InputFile)
+@click.argument("jobs", type=click.IntRange(min=1))
+@click.argument("out", type=OutputFolder)
+def split_feats(
+    minutes: float | None, scp: Path, utt2num_frames: Path, jobs: int, out: Path
+) -> None:
+    """Write OUT/1.scp, OUT/2.scp, ... with equal numbers of frames, and print how many."""
+    from hsm.data.split import balance, spread_subset
+    from hsm.io.ctm import FRAMES_PER_SECOND
+    from hsm.io.tables import read_rows, read_table, write_table
+
+    entries = read_table(scp)
+    lengths = {row.key: row.number(row.rest) for row in read_rows(utt2num_frames)}
+    if not entries:
+        raise HsmError(f"{scp}: holds no features")
+    if missing := [row for key, row in entries.items() if key not in lengths]:
+        raise HsmError(f'{missing[0].place}: "{missing[0].key}" is not in {utt2num_frames}')
+    frames = {key: max(lengths[key], 1) for key in entries}
+    if minutes:
+        frames = spread_subset(frames, minutes * 60 * FRAMES_PER_SECOND)
+    shares = balance(frames, jobs)
+    for job, keys in enumerate(shares, 1):
+        write_table(out / f"{job}.scp", {key: entries[key].rest for key in keys})
+    click.echo(len(shares))

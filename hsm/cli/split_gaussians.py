@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import click
+
+from hsm.cli.base import InputFile, OutputFile, command, log
+
+
+@command(example="hsm-split-gaussians --gaussians 4 exp/2/final.mdl exp/4/0.mdl")
+@click.option("--gaussians", type=click.IntRange(1, 256), default=4, help="In each state.")
+@click.option("--silence-gaussians", type=click.IntRange(1, 256), default=10)
+@click.argument("old", metavar="MONOPHONES", type=InputFile)
+@click.argument("new", metavar="MODEL", type=OutputFile)
+def split_gaussians(gaussians: int, silence_gaussians: int, old: Path, new: Path) -> None:
+    """Grow the mixtures of a monophone model by splitting their heaviest Gaussians."""
+    from hsm.update import monophones
+
+    model = monophones.split_gaussians(monophones.load(old), gaussians, silence_gaussians)
+    model.save(new)
+    log.info("%d Gaussians", len(model.natural_parameters))

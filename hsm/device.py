@@ -1,0 +1,16 @@
+"""Where torch computes."""
+
+import torch
+
+from hsm.errors import HsmError
+
+
+def torch_device(name: str) -> torch.device:
+    try:
+        # The objectives are summed in float64, so a device must have it.
+        float(torch.zeros(1, dtype=torch.float64, device=name))
+    except (RuntimeError, AssertionError, TypeError, ImportError):
+        raise HsmError(
+            f'torch cannot compute on "{name}"; use --device cpu, or install a torch built for it'
+        ) from None
+    return torch.device(name)

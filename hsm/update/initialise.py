@@ -1,0 +1,162 @@
+"""The first Bayesian models: a prior from the sources' monophones, and a target's units."""
+
+from collections import Counter
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from hsm.data.pool import split_name
+from hsm.errors import HsmError
+from hsm.io.tensors import Tensors, with_prefix
+from hsm.model import Model, Topology
+from hsm.update.bayesian import refreshed
+from hsm.update.conjugate import ConjugateMixtures
+from hsm.update.dirichlet_process import Sticks
+from hsm.update.gaussians import Moments, Standardiser
+from hsm.update.mixtures import Mixtures
+from hsm.update.monophones import fixed_transitions, mixtures_of
+
+_START_FRAMES = 100.0  # what the first posterior of a conjugate Gaussian is worth
+_START_VARIANCE = 1e-6  # the closed form holds for tight posteriors, so they start tight
+_HMM_SPREAD = 0.1  # of the first means, in deviations of all frames
+_QUIET_SHARE = 0.15
+_EMBEDDING_SPREAD = 0.5  # of the first embeddings, in deviations of the source phones'
+_LOWEST_WEIGHT = 0.02  # keeps the first logits moderate
+_COMMON_PHONE = 0.1  # of the mean weight; rarer phones count for less in the first subspace
+
+
+def initial_prior(
+    monophones: Model, *, unit_dimension: int, language_dimension: int, mapping: str, seed: int
+) -> Model:
+    """Principal components: of the languages' mean phones for alpha, of what remains for e."""
+    topology, mixtures = monophones.topology, mixtures_of(monophones)
+    silence = topology.first_gaussian[topology.first_state[1]]
+    languages = Counter(split_name(unit)[0] for unit in topology.units[1:])
+    language_of = np.repeat(np.arange(len(languages)), list(languages.values()))
+
+    phones = _supervectors(topology, mixtures, silence, mapping == "natural")
+    weights = np.exp(monophones.log_unit_weights[1:, None])
+    trust = np.minimum(weights / weights.mean() / _COMMON_PHONE, 1)
+    centre = (trust * phones).sum(0) / trust.sum()
+    phones = trust * (phones - centre)
+    language_means = np.array([phones[language_of == one].mean(0) for one in range(len(languages))])
+
+    random = np.random.default_rng(seed)
+    bases = 1e-3 * random.standard_normal((language_dimension + 1, len(centre), unit_dimension + 1))
+    bases[0, :, 0] = centre
+    alpha = _principal_components(language_means, bases[1:, :, 0])
+    units = _principal_components(phones - alpha[language_of] @ bases[1:, :, 0], bases[0, :, 1:].T)
+
+    conjugate = _conjugate(mixtures.means[:silence], mixtures.variances[:silence], topology)
+    posterior = asdict(Standardiser.of_model(monophones)) | conjugate
+    posterior |= _tight("bases", bases) | _tight("languages", alpha) | _tight("units", units)
+    settings = {
+        "kind": "hshmm" if language_dimension else "shmm",
+        "mapping": mapping,
+        "acoustic_scale": 1.0,
+        "languages": list(map(list, languages.items())),
+    }
+    return refreshed(replace(monophones, settings=settings, posterior=posterior, iteration=0))
+
+
+def initial_hmm(
+    frames: np.ndarray,
+    features: dict[str, Any] | None,
+    *,
+    units: int,
+    shape: tuple[int, int],
+    silence_shape: tuple[int, int],
+    acoustic_scale: float,
+    seed: int,
+) -> Model:
+    """Gaussians scattered about the mean of all frames; silence's, about those lowest in C0."""
+    standardiser = Standardiser.of_frames(frames)
+    quiet = Standardiser.of_frames(frames[frames[:, 0] <= np.quantile(frames[:, 0], _QUIET_SHARE)])
+    topology = Topology.with_silence(_unit_names(units), shape, silence_shape)
+    size = (len(topology.gaussian_state), len(standardiser.centre))
+    means = _HMM_SPREAD * np.random.default_rng(seed).standard_normal(size)
+    variances = np.ones(size)
+    silence = slice(silence_shape[0] * silence_shape[1])
+    means[silence] += (quiet.centre - standardiser.centre) / standardiser.scale
+    variances[silence] = (quiet.scale / standardiser.scale) ** 2
+    posterior = asdict(standardiser) | _conjugate(means, variances, topology)
+    settings = {"kind": "hmm", "acoustic_scale": acoustic_scale}
+    return _phone_loop_model(topology, posterior, settings, features, {})
+
+
+def initial_subspace_hmm(prior: Model, *, units: int, acoustic_scale: float, seed: int) -> Model:
+    """Random embeddings among the source phones', in the sources' average language."""
+    if "languages" not in prior.settings:
+        raise HsmError("the prior is not a subspace trained on source languages")
+    old = prior.topology
+    shape, silence_shape = ((old.unit_states[i], old.state_gaussians[i]) for i in (-1, 0))
+    topology = Topology.with_silence(_unit_names(units), shape, silence_shape)
+    phones = prior.posterior["units/mean"]
+    noise = np.random.default_rng(seed).standard_normal((units, phones.shape[1]))
+    posterior = (
+        prior.posterior
+        | _tight("units", phones.mean(0) + _EMBEDDING_SPREAD * phones.std(0) * noise)
+        | _tight("languages", prior.posterior["languages/mean"].mean(0, keepdims=True))
+    )
+    settings = {name: prior.settings[name] for name in ("kind", "mapping")}
+    settings["acoustic_scale"] = acoustic_scale
+    return _phone_loop_model(topology, posterior, settings, prior.features, prior.network)
+
+
+def _phone_loop_model(
+    topology: Topology,
+    posterior: Tensors,
+    settings: dict[str, Any],
+    features: dict[str, Any] | None,
+    network: Tensors,
+) -> Model:
+    sticks = Sticks.from_counts(np.full(len(topology.units), _START_FRAMES))
+    return refreshed(
+        Model(
+            topology,
+            np.zeros((0, 0), np.float32),
+            fixed_transitions(topology),
+            sticks.log_weights(),
+            features,
+            network,
+            settings,
+            posterior | with_prefix("sticks", asdict(sticks)),
+        )
+    )
+
+
+def _unit_names(count: int) -> list[str]:
+    return [f"u{number}" for number in range(1, count + 1)]
+
+
+def _conjugate(means: np.ndarray, variances: np.ndarray, topology: Topology) -> Tensors:
+    """A posterior of the model's leading Gaussians that lies near these."""
+    frames = np.full(len(means), _START_FRAMES)
+    moments = Moments(frames, _START_FRAMES * means, _START_FRAMES * (variances + means**2))
+    posterior = ConjugateMixtures.from_moments(moments, topology.gaussian_state[: len(means)])
+    return with_prefix("conjugate", asdict(posterior))
+
+
+def _tight(name: str, mean: np.ndarray) -> Tensors:
+    variance = np.full(mean.shape, _START_VARIANCE, np.float32)
+    return with_prefix(name, {"mean": mean.astype(np.float32), "variance": variance})
+
+
+def _supervectors(topology: Topology, mixtures: Mixtures, first: int, natural: bool) -> np.ndarray:
+    """(phones, P) the inverse of f, from the Gaussians after silence's."""
+    means, variances = mixtures.means[first:], mixtures.variances[first:]
+    weights = mixtures.weights[first:].reshape(-1, topology.state_gaussians[-1])
+    logits = np.log(np.maximum(weights, _LOWEST_WEIGHT))
+    parts = [means / variances, np.log(variances)] if natural else [means, -np.log(variances)]
+    parts.append(logits[:, :-1] - logits[:, -1:])
+    count = len(topology.units) - 1
+    return np.hstack([part.reshape(count, part.size // count) for part in parts])
+
+
+def _principal_components(rows: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Add the leading components of `rows` to `directions`; return coordinates of variance 1."""
+    left, values, right = np.linalg.svd(rows, full_matrices=False)
+    rank = min(len(directions), len(values))
+    directions[:rank] += values[:rank, None] * right[:rank] / np.sqrt(len(rows))
+    return np.pad(left[:, :rank] * np.sqrt(len(rows)), ((0, 0), (0, len(directions) - rank)))

@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# Every step sources this: the tools, the launcher, options and failure.
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/../../path.sh"
+[ -n "${cmd:-}" ] || . "$HSM_ROOT/cmd.sh"
+. "$HSM_ROOT/steps/lib/launch.sh"
+
+say() { printf '%s\n' "${0##*/}: $*" >&2; }
+die() { say "$@" && exit 1; }
+
+# Prints the comment at the top of the script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+
+# Sets a variable for each `--some-name value` that $option_names lists as some_name, and leaves the
+# other arguments in the array $arguments. Call as: parse_options FEWEST MOST "$@"
+parse_options() {
+  local _fewest=$1 _most=$2 _name
+  shift 2
+  arguments=()
+  while [ $# -gt 0 ]; do
+    case $1 in
+      -h | --help) usage && exit 0 ;;
+      --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
+      --*)
+        _name=${1#--}
+        _name=${_name//-/_}
+        is_option "$_name" || die "unknown option $1; see --help"
+        [ $# -ge 2 ] || die "$1 needs a value; see --help"
+        set_option "$_name" "$2"
+        shift 2
+        ;;
+      *) arguments+=("$1") && shift ;;
+    esac
+  done
+  [ "${#arguments[@]}" -le "$_most" ] || die "unexpected argument \"${arguments[$_most]}\"; see --help"
+  [ "${#arguments[@]}" -ge "$_fewest" ] || die "expected $_fewest arguments; see --help"
+}
+
+is_option() { [[ $1 =~ ^[a-z_]+$ && " ${option_names:-} " == *" $1 "* ]]; }
+
+# Sets option $1 to $2, and adds its name to $given.
+given=" "
+set_option() {
+  printf -v "$1" %s "$2"
+  given="$given$1 "
+}
+
+require_file() { [ -f "$1" ] || die "$1: no such file; $2"; }
+
+# Writes standard input to a file, whole or not at all.
+write_file() {
+  cat >"$1.partial" 2>/dev/null || { rm -f "$1.partial" && die "$1: cannot write; is the disk full?"; }
+  mv "$1.partial" "$1"
+}
+
+# Joins tables and sorts them by key, keeping the order of each key's lines.
+merge_tables() {
+  local out=$1
+  shift
+  LC_ALL=C sort -s -k1,1 -o "$out.partial" -- "$@" || die "$out: cannot write; is the disk full?"
+  mv "$out.partial" "$out"
+}
+
+# Sets the array $files to template $2 for each of $1 jobs.
+job_files() {
+  local job
+  files=()
+  for ((job = 1; job <= $1; job++)); do files+=("${2%"{job}"*}$job${2##*"{job}"}"); done
+}
+
+absolute() { case $1 in /*) printf '%s\n' "$1" ;; *) printf '%s\n' "$PWD/$1" ;; esac }

@@ -1,0 +1,123 @@
+# shellcheck shell=bash disable=SC2034,SC2154  # these variables are run.sh's
+# The settings of run.sh: read, checked, and reconciled with the prior before any work starts.
+
+read_settings() {
+  target='' exp='' sources='' prior='' ref='' config='' stage='' stop_stage=''
+  nj=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+  option_names="target exp sources prior ref config stage stop_stage nj cmd"
+  _read_file take_default "$HSM_ROOT/conf/default.conf"
+  parse_options 0 0 "$@"
+  on_command_line=$given
+  [ -z "$config" ] || _read_file take_from_config "$config"
+  _check_values
+
+  ensure_environment
+  source_folders=()
+  [ -z "$sources" ] || _split_sources
+  [ -n "$target$sources" ] || _use_demo
+  exp=$(absolute "${exp:-exp/$model}")
+  _choose_prior
+  _digest_inputs
+}
+
+_read_file() {
+  require_file "$2" "it should hold settings such as units=50"
+  # shellcheck disable=SC2094  # the name is only for messages
+  each_setting "$1" "$2" <"$2"
+}
+
+_check_values() {
+  require_values 'hshmm|shmm|hmm' "hshmm, shmm or hmm" model
+  require_values 'speaker|utterance' "speaker or utterance" normalise
+  require_values 'deltas' "deltas" front_end
+  require_values 'direct|natural' "direct or natural" mapping
+  require_values '[1-9][0-9]{0,5}' "a positive whole number" nj mel_bins states gaussians \
+    silence_states silence_gaussians unit_dimension monophone_iterations prior_iterations \
+    prior_steps units iterations subset_minutes steps
+  require_values '0|[1-9][0-9]{0,8}' "a whole number" seed language_dimension subset_iterations samples
+  require_values '[0-8]?' "a stage from 0 to 8" stage stop_stage
+  require_values '([1-9][0-9]?)?' "counted from 1" channel
+  require_values '1(\.0*)?|0?\.0*[1-9][0-9]*' "above 0 and at most 1" acoustic_scale
+  [ "${stage:-0}" -le "${stop_stage:-9}" ] || die "--stage $stage comes after --stop-stage $stop_stage"
+  [ -z "$sources" ] || [ -z "$prior" ] || die "give --sources or --prior, not both"
+  [ -z "$target" ] || [ -d "$target" ] || die "$target: no such directory"
+  [ -z "$ref" ] || require_file "$ref" "--ref names a reference alignment"
+  [ -z "$prior" ] || require_file "$prior" "--prior names a trained prior"
+  if was_given target && [ -z "$target" ]; then die "--target is empty"; fi
+}
+
+# Folders are separated by white space. Words are joined until they name one, so names may hold spaces.
+_split_sources() {
+  local words word folder=''
+  read -r -d '' -a words <<<"$sources" || true
+  for word in ${words[@]+"${words[@]}"}; do
+    folder=${folder:+$folder }$word
+    if [ -f "$folder/wav.scp" ]; then source_folders+=("$folder") && folder=''; fi
+  done
+  [ -z "$folder" ] || die "--sources: no data directory with a wav.scp at \"$folder\""
+  [ "${#source_folders[@]}" -gt 0 ] || die "--sources is empty"
+}
+
+_use_demo() {
+  exp=${exp:-exp/demo}
+  say "no --target given: running the demo, on synthetic speech"
+  if [ ! -f "$exp/corpus/complete" ]; then
+    hsm-make-demo "$exp/corpus"
+    touch "$exp/corpus/complete"
+  fi
+  target=$exp/corpus/target
+  ref=${ref:-$target/phones.ctm}
+  if [ -z "$prior" ]; then sources=demo source_folders=("$exp"/corpus/sources/*); fi
+}
+
+_choose_prior() {
+  local description
+  prior_digest=''
+  if [ "$model" = hmm ] && [ -z "$prior" ]; then
+    [ -n "$target" ] || die "--model hmm has no prior to train; give --target"
+    sources=''
+  elif [ -n "$sources" ]; then
+    [ "$model" = hshmm ] || language_dimension=0
+    [ "$model" = shmm ] || [ "$language_dimension" -gt 0 ] || die "that is --model shmm"
+    prior=$exp/prior.mdl
+  else
+    [ -n "$prior" ] || die "--model $model needs --sources or --prior"
+    description=$(hsm-describe-model "$prior")
+    each_setting take_from_model "$prior" <<<"$description"
+    prior_digest=$(hsm-digest-inputs "$prior")
+  fi
+}
+
+# These also check the inputs, so that a fault in the last one is not found hours later.
+_digest_inputs() {
+  local folder
+  for folder in ${target:+"$target"} ${source_folders[@]+"${source_folders[@]}"}; do
+    case $(cd "$folder" && pwd -P)/ in
+      "$(_physical "$exp")"/data/target/* | "$(_physical "$exp")"/data/sources/*)
+        die "$folder: would be overwritten; choose another --exp" ;;
+    esac
+    case $(_physical "$exp")/ in
+      "$(cd "$folder" && pwd -P)"/*) die "$exp: lies inside the input $folder; choose another --exp" ;;
+    esac
+  done
+  [ -z "$target" ] || target_digest=$(hsm-digest-inputs "$target")
+  [ -z "$ref" ] || ref_digest=$(hsm-digest-inputs "$ref")
+  [ -z "$sources" ] || sources_digest=$(hsm-digest-inputs --transcribed \
+    --oov-list "$exp/log/oov.txt" "${source_folders[@]}")
+}
+
+# A folder's real path, whether or not it exists yet.
+_physical() {
+  if [ -d "$1" ]; then (cd "$1" && pwd -P); else echo "$(_physical "$(dirname "$1")")/${1##*/}"; fi
+}
+
+summarise() {
+  local list
+  for list in "$exp"/data/*/skipped.txt "$exp"/{prior,decode}/skipped.txt; do
+    [ -s "$list" ] || continue
+    say "skipped $(grep -c '' "$list"), listed in $list:"
+    head -n 20 "$list" | sed 's/^/  /' >&2
+  done
+  if [ -f "$exp/stages/8.done" ] && [ -n "$ref" ]; then cat "$exp/scores.json"; fi
+  if [ -f "$exp/stages/7.done" ]; then say "the units are in $exp/units.ctm"; fi
+}
