@@ -1,5 +1,6 @@
 """The model file: what the E-step needs, and beside it the posteriors that it came from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -127,6 +128,16 @@ class Model:
         topology, rows = self.topology, self.natural_parameters
         counts = (topology.unit_states, topology.state_gaussians)
         if not (
+            all(isinstance(unit, str) and unit.split() == [unit] for unit in topology.units)
+            and isinstance(self.features, dict | None)
+            and isinstance(self.settings, dict)
+            and isinstance(self.divergence, int | float)
+            and isinstance(self.iteration, int)
+            and rows.dtype == np.float32
+            and self.log_transitions.dtype.kind == self.log_unit_weights.dtype.kind == "f"
+        ):
+            raise HsmError(f"{place} has parts of the wrong type")
+        if not (
             all(one.ndim == 1 and one.dtype == np.int64 and one.size for one in counts)
             and rows.ndim == 2
             and all(one.min() >= 1 and one.max() <= len(rows) for one in counts)
@@ -136,7 +147,7 @@ class Model:
             and self.log_transitions.shape == (len(topology.state_gaussians), 2)
             and topology.state_gaussians.sum() == len(rows)
             and rows.shape[1] % 2 == 1
-            and rows.dtype == np.float32
+            and rows.shape[1] > 1
         ):
             raise HsmError(f"{place} has sizes that disagree")
         if not (
@@ -144,5 +155,7 @@ class Model:
             and (abs(self.log_transitions) <= -LOWEST_LOG_TRANSITION).all()
             and (abs(self.log_unit_weights) < 1e6).all()
             and self.log_unit_weights.max() > RETIRED
+            and -math.inf < self.divergence < math.inf
+            and self.iteration >= 0
         ):
             raise HsmError(f"{place} holds NaN or values out of range")

@@ -1,5 +1,6 @@
 """The stats file: all that the M-step learns of the speech. Stats add."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -11,6 +12,12 @@ from hsm.io.tensors import load_tensors, save_tensors
 from hsm.model import Model
 
 _TENSORS = ("occupancy", "first_order", "second_order", "state_visits")
+
+
+def is_job_label(label: object) -> bool:
+    """Such as "3/8", or empty."""
+    numbers = re.fullmatch(r"([1-9][0-9]{0,5})/([1-9][0-9]{0,5})", str(label))
+    return int(numbers[1]) <= int(numbers[2]) if numbers else label == ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +48,33 @@ class Stats:
             stats = cls(**header, **tensors)  # type: ignore[arg-type]
         except TypeError:
             raise HsmError(f"{path}: lacks parts of a stats file") from None
-        if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
-            raise HsmError(f"{path}: holds NaN or infinity")
+        stats._check(path)
         return stats
+
+    def _check(self, place: object) -> None:
+        tensors = [getattr(self, name) for name in _TENSORS]
+        if not (
+            all(isinstance(one, np.ndarray) and one.dtype == np.float64 for one in tensors)
+            and [one.ndim for one in tensors] == [1, 2, 2, 1]
+            and self.first_order.shape == self.second_order.shape
+            and len(self.first_order) == len(self.occupancy)
+            and isinstance(self.log_evidence, int | float)
+            and isinstance(self.frames, int)
+            and isinstance(self.iteration, int)
+            and isinstance(self.jobs, dict)
+            and all(map(is_job_label, self.jobs.values()))
+        ):
+            raise HsmError(f"{place}: has parts of the wrong type or size")
+        counts = (self.occupancy, self.second_order, self.state_visits, self.frames)
+        if not (
+            all(np.all(abs(one) < 1e100) for one in (*tensors, self.log_evidence, self.frames))
+            and all(np.all(one >= 0) for one in counts)
+        ):
+            raise HsmError(f"{place}: holds NaN, infinity or negative counts")
+
+    @property
+    def _sizes(self) -> tuple[int, ...]:
+        return (*self.first_order.shape, len(self.state_visits))
 
     def __add__(self, other: "Stats") -> "Stats":
         summed = (*_TENSORS, "log_evidence", "frames")
@@ -57,8 +88,17 @@ class Stats:
     def check_for(self, model: Model, place: object) -> None:
         """These must be the whole of one pass with `model`."""
         self._check_origin(place, model.fingerprint, model.iteration, "the model")
+        topology = model.topology
+        if self._sizes != (len(topology.gaussian_state), model.dimension, len(topology.state_unit)):
+            raise HsmError(f"{place}: has other sizes than the model")
         labels = set(self.jobs.values()) - {""}
-        for count in {int(label.partition("/")[2]) for label in labels}:
+        counts = sorted({int(label.partition("/")[2]) for label in labels})
+        if len(counts) > 1:
+            raise HsmError(
+                f"{place}: mixes the stats of {counts[0]} jobs with those of {counts[1]}, "
+                "which would count utterances twice; remove the older ones"
+            )
+        for count in counts:
             if missing := [job for job in range(1, count + 1) if f"{job}/{count}" not in labels]:
                 raise HsmError(
                     f"{place}: the stats of job {missing[0]} of {count} are missing"
@@ -81,8 +121,12 @@ def sum_stats_files(paths: Iterable[Path]) -> Stats:
     for path in others:
         part = Stats.load(path)
         part._check_origin(path, total.model, total.iteration, first)
+        if part._sizes != total._sizes:
+            raise HsmError(f"{path}: has other sizes than {first}")
         if repeated := part.jobs.keys() & origin.keys():
             raise HsmError(f"{path}: holds the same utterances as {origin[min(repeated)]}")
+        if repeated := set(part.jobs.values()).intersection(total.jobs.values()) - {""}:
+            raise HsmError(f"{path}: job {min(repeated)} is given twice, with other utterances")
         origin.update(dict.fromkeys(part.jobs, path))
         total += part
     return total

@@ -15,6 +15,7 @@ parse_options 1 1 "$@"
 data=$(absolute "${arguments[0]}")
 dir=$data/mfcc
 
+require_values '[1-9][0-9]{0,5}' "a positive whole number" nj mel_bins
 case $normalise in
   speaker) by=(--utt2spk "$data/utt2spk") ;;
   utterance) by=() ;;

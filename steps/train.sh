@@ -23,21 +23,29 @@ option_names="nj cmd iterations transcripts subset_iterations subset_minutes ste
 parse_options 2 2 "$@"
 data=${arguments[0]}
 dir=${arguments[1]}
+require_values '0|[1-9][0-9]{0,5}' "a whole number" iterations subset_iterations
+require_values 'true|false' "true or false" transcripts
 
 require_file "$data/feats.scp" "run steps/make_feats.sh first"
 require_file "$dir/0.mdl" "make it with hsm-init-units, hsm-init-prior or hsm-init-monophones"
 graph=()
-if [ "$transcripts" = true ]; then graph=(--text "$data/text" --lexicon "$data/lexicon.txt"); fi
+inputs=("$dir/0.mdl" "$data/feats.scp")
+if [ "$transcripts" = true ]; then
+  graph=(--text "$data/text" --lexicon "$data/lexicon.txt")
+  inputs+=("$data/text" "$data/lexicon.txt")
+fi
 resources=(--mem 2G)
 if [ "$device" != cpu ]; then resources+=(--gpu 1); fi
 
 # What was trained here from another start, or on other features, must not be resumed.
-origin="$(hsm-digest-inputs "$dir/0.mdl" "$data/feats.scp") $transcripts $subset_iterations"
-origin="$origin $subset_minutes $steps $samples $seed"
-if [ -f "$dir/origin" ] && [ "$(cat "$dir/origin")" != "$origin" ]; then
+# Features made again from other audio of the same length differ only in the time of their scp.
+origin=$(hsm-digest-inputs "${inputs[@]}")
+origin="$origin $subset_iterations $subset_minutes $steps $samples $seed"
+if [ ! -f "$dir/origin" ]; then
+  write_file "$dir/origin" <<<"$origin"
+elif [ "$(cat "$dir/origin")" != "$origin" ] || [ "$data/feats.scp" -nt "$dir/origin" ]; then
   die "$dir: was trained with other inputs or options; use a new folder"
 fi
-write_file "$dir/origin" <<<"$origin"
 
 finished=$iterations
 while [ ! -f "$dir/$finished.mdl" ]; do finished=$((finished - 1)); done
@@ -49,8 +57,9 @@ for ((next = finished + 1; next <= iterations; next++)); do
   model=$dir/$((next - 1)).mdl
   part=all minutes=
   if [ "$next" -le "$subset_iterations" ]; then part=subset minutes=$subset_minutes; fi
+  first_pass=false
   if [ "$split" != "$dir/$part" ]; then
-    split=$dir/$part
+    split=$dir/$part first_pass=true
     rm -rf "$split"
     jobs=$(hsm-split-feats ${minutes:+--minutes "$minutes"} \
       "$data/feats.scp" "$data/utt2num_frames" "$nj" "$split")
@@ -59,7 +68,7 @@ for ((next = finished + 1; next <= iterations; next++)); do
   launch --mem 1G "$jobs" "$dir/log/acc.$next" \
     hsm-acc-stats ${graph[@]+"${graph[@]}"} --job "{job}/$jobs" --skipped "$split/{job}.skipped" \
     "$model" "scp:$split/{job}.scp" "$split/{job}.stats"
-  if [ "$next" -eq "$iterations" ]; then
+  if [ "$first_pass" = true ]; then
     job_files "$jobs" "$split/{job}.skipped"
     hsm-check-skipped "$data/utt2num_frames" "${files[@]}" "$dir/skipped.txt"
   fi

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import click
@@ -28,8 +27,9 @@ def acc_stats(
     from hsm.features.reader import FeatureReader
     from hsm.inference.estep import Accumulator
     from hsm.model import Model
+    from hsm.stats import is_job_label
 
-    if job and not re.fullmatch(r"[1-9]\d{0,5}/[1-9]\d{0,5}", job):
+    if not is_job_label(job):
         raise click.UsageError("--job takes the form 3/8.")
     model = Model.load(model_file)
     network_of = networks_for(model, text, lexicon)

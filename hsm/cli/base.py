@@ -1,5 +1,7 @@
 """What every tool shares: its name, its help, its log and how it fails."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -24,6 +26,9 @@ class Tool(click.Command):
     """A command whose every expected failure is one line on standard error."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        # Imports make many lasting objects, which the collector would walk again and again.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         logging.basicConfig(format=f"{self.name}: %(message)s")
         log.setLevel(logging.INFO)
         # Unwind on a scheduler's SIGTERM too, so that partial outputs are removed.

@@ -1,5 +1,4 @@
 import fcntl
-import os
 import socket
 from pathlib import Path
 
@@ -22,21 +21,24 @@ def lock_folder(lock_file: Path, descriptor: int, owner: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         host, _, pid = lock_file.read_text().strip().partition(" ")
-        if host != socket.gethostname() or _lives(int(pid)):
+        if host != socket.gethostname() or not pid.isdecimal() or _lives(int(pid)):
             who = f" (process {pid} on {host})" if pid else ""
             raise HsmError(
                 f"{lock_file}: another run holds this lock{who}; wait, or choose another --exp"
             ) from None
         log.info("waiting for the last jobs of a killed run to end")
         fcntl.flock(descriptor, fcntl.LOCK_EX)
+    except OSError as error:
+        raise HsmError(
+            f"{lock_file}: cannot be locked ({error.strerror}); use a file system that has flock"
+        ) from None
     lock_file.write_text(f"{socket.gethostname()} {owner}\n")
 
 
 def _lives(pid: int) -> bool:
+    import psutil
+
     try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:  # another user's
-        pass
-    return True
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return not isinstance(error, psutil.NoSuchProcess)

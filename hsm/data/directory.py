@@ -1,5 +1,6 @@
 """Kaldi data directories: wav.scp, and optionally segments, utt2spk, text and lexicon.txt."""
 
+import os
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -115,8 +116,10 @@ def _audio_source(row: Row) -> str:
         raise HsmError(f"{row.place}: expected `recording path` or `recording command |`")
     if not is_file_name(row.rest):
         return row.rest
-    # A file system and a text editor may spell one accent in two ways.
-    for name in (row.rest, *(unicodedata.normalize(form, row.rest) for form in ("NFC", "NFD"))):
+    # Paths get typed as for a shell, and a file system and an editor may spell an accent apart.
+    quoted = row.rest[0] == row.rest[-1] in "\"'"
+    typed = os.path.expanduser(row.rest[1:-1] if quoted else row.rest)  # noqa: PTH111
+    for name in (row.rest, typed, *(unicodedata.normalize(form, typed) for form in ("NFC", "NFD"))):
         if Path(name).is_file():
             return str(Path(name).absolute())
     hint = "" if Path(row.rest).is_absolute() else f" (relative paths start at {Path.cwd()})"

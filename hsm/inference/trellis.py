@@ -39,7 +39,8 @@ class Trellis:
             raise Unusable("is too long to align in one piece; cut it with a segments file")
         self._network, self._features, self._best_only = network, features, best_only
         frame_bytes = 4 * len(network.emissions.gaussians) + 16 * size
-        self._step = min(frames, max(BLOCK_BYTES // frame_bytes, 2))
+        # With shorter blocks than the square root, their first rows would outweigh a block.
+        self._step = min(frames, max(BLOCK_BYTES // frame_bytes, math.isqrt(frames)))
         self._nodes = size + len(graph.first_link) - 1
 
         self._first_rows = {0: np.zeros((2, self._nodes), np.float32)}

@@ -17,7 +17,7 @@ import numpy as np
 from kaldiio import matio
 
 from hsm.errors import HsmError
-from hsm.io.atomic import write_text
+from hsm.io.atomic import atomic_write
 from hsm.io.streams import is_file_name, open_input, open_output
 from hsm.io.tables import nfc, read_rows
 
@@ -51,7 +51,7 @@ def write_archive(
     if kinds not in (["ark"], ["ark", "scp"]):
         raise HsmError(f"{wspecifier}: write to ark:FILE or ark,scp:FILE,FILE")
     with ExitStack() as outputs:
-        scp = None
+        scp = sidecar = None
         if "scp" in kinds:
             # Kaldi splits at the first comma; this also allows commas in folder names.
             names = re.fullmatch(r"(.*?\.ark|[^,]+),(.+)", ark_name)
@@ -59,6 +59,12 @@ def write_archive(
                 raise HsmError(f"{wspecifier}: ark,scp: needs an archive file, a comma and an scp")
             ark_name = names[1]
             scp = outputs.enter_context(open_output(names[2]))
+        beside = Path(f"{ark_name}.json")
+        on_disk = is_file_name(ark_name) and (
+            Path(ark_name).is_file() or not Path(ark_name).exists()
+        )
+        if on_disk and settings is not None:
+            sidecar = outputs.enter_context(atomic_write(beside))
         with open_output(ark_name) as ark:
             size = 0
 
@@ -70,9 +76,15 @@ def write_archive(
                 size += (matio.write_array_ascii if "t" in flags else matio.write_array)(ark, array)
 
             yield write
-        if settings is not None and is_file_name(ark_name) and Path(ark_name).is_file():
-            sidecar = {"archive_bytes": size, "settings": settings}
-            write_text(Path(f"{ark_name}.json"), json.dumps(sidecar, indent=1) + "\n")
+            # A full disk must show before the archive replaces one that an old scp points into.
+            if sidecar:
+                described = {"archive_bytes": size, "settings": settings}
+                sidecar.write(f"{json.dumps(described, indent=1)}\n".encode())
+                sidecar.flush()
+            if scp:
+                scp.flush()
+        if on_disk and not sidecar:
+            beside.unlink(missing_ok=True)
 
 
 def settings_beside(archive: str) -> Settings | None:
@@ -84,7 +96,7 @@ def settings_beside(archive: str) -> Settings | None:
         sidecar = json.loads(path.read_bytes())
         current = sidecar["archive_bytes"] == Path(archive).stat().st_size
         return dict(sidecar["settings"]) if current else None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise HsmError(f"{path}: does not hold feature settings; make the features again") from None
 
 

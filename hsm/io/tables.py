@@ -43,7 +43,7 @@ def read_rows(name: Path | str) -> Iterator[Row]:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line_number = data.count(b"\n", 0, error.start) + 1
+        line_number = error.object.count(b"\n", 0, error.start) + 1
         raise HsmError(f"{name}:{line_number}: not UTF-8 text; save the file as UTF-8") from None
     if "\0" in text:
         raise HsmError(f"{name}:1: not UTF-8 text; save the file as UTF-8")

@@ -13,6 +13,15 @@ from hsm.errors import HsmError
 from hsm.io.atomic import atomic_write
 
 FORMAT_VERSION = 1
+_MALFORMED = (
+    safetensors.SafetensorError,
+    AttributeError,
+    KeyError,
+    OSError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
 
 Tensors = dict[str, np.ndarray]
 
@@ -50,7 +59,9 @@ def load_tensors(path: Path, kind: str) -> tuple[dict[str, Any], Tensors]:
                 raise HsmError(f"{path}: has format version {envelope['version']}; upgrade hsm")
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         header, intact = envelope["header"], envelope["checksum"]
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError, OSError):
+        if not isinstance(header, dict):
+            raise TypeError
+    except _MALFORMED:
         raise HsmError(f"{path}: is not an hsm {kind} file, or is truncated") from None
     if checksum(header, tensors) != intact:
         raise HsmError(f"{path}: is damaged (its checksum does not match); make it again")

@@ -6,7 +6,10 @@ set -euo pipefail
 . "$HSM_ROOT/steps/lib/launch.sh"
 
 say() { printf '%s\n' "${0##*/}: $*" >&2; }
-die() { say "$@" && exit 1; }
+die() {
+  say "$@" || true
+  exit 1
+}
 
 # Prints the comment at the top of the script.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
@@ -45,19 +48,33 @@ set_option() {
   given="$given$1 "
 }
 
+# Each named option must match the regular expression $1, which $2 describes.
+require_values() {
+  local pattern="^($1)\$" description=$2 name
+  shift 2
+  for name in "$@"; do
+    [[ ${!name} =~ $pattern ]] || die "--${name//_/-} must be $description, not \"${!name}\""
+  done
+}
+
 require_file() { [ -f "$1" ] || die "$1: no such file; $2"; }
 
 # Writes standard input to a file, whole or not at all.
 write_file() {
-  cat >"$1.partial" 2>/dev/null || { rm -f "$1.partial" && die "$1: cannot write; is the disk full?"; }
+  cat 2>/dev/null >"$1.partial" || _cannot_write "$1"
   mv "$1.partial" "$1"
+}
+
+_cannot_write() {
+  rm -f "$1.partial"
+  die "$1: cannot write; is the disk full?"
 }
 
 # Joins tables and sorts them by key, keeping the order of each key's lines.
 merge_tables() {
   local out=$1
   shift
-  LC_ALL=C sort -s -k1,1 -o "$out.partial" -- "$@" || die "$out: cannot write; is the disk full?"
+  LC_ALL=C sort -s -k1,1 -o "$out.partial" -- "$@" || _cannot_write "$out"
   mv "$out.partial" "$out"
 }
 

@@ -6,10 +6,13 @@
 each_setting() {
   local line number=0 value
   local pattern='^[[:space:]]*(--)?([a-z_-]+)[[:space:]]*=[[:space:]]*(.*[^[:space:]])?[[:space:]]*$'
+  local quoted="^([^#=]*=[[:space:]]*(\"[^\"]*\"|'[^']*'))[[:space:]]*(#.*)?\$"
   while IFS= read -r line || [ -n "$line" ]; do
     number=$((number + 1))
     line=" ${line#$'\357\273\277'}"
-    line=${line%%[[:space:]]#*}
+    [[ $line != *$'\r'*[^[:space:]]* ]] || die "$2: has old Mac line ends (CR); save it with LF"
+    line=${line//$'\302\240'/ } # no-break spaces, as pasted from a page
+    if [[ $line =~ $quoted ]]; then line=${BASH_REMATCH[1]}; else line=${line%%[[:space:]]#*}; fi
     [[ $line =~ [^[:space:]] ]] || continue
     [[ $line =~ $pattern ]] || die "$2:$number: expected name=value, in a UTF-8 text file"
     value=${BASH_REMATCH[3]}
@@ -36,13 +39,4 @@ take_from_model() {
     die "${3%:*}: was trained with $1=$2, not ${!1}; train a prior that fits with --sources"
   fi
   printf -v "$1" %s "$2"
-}
-
-# Each named option must match the regular expression $1, which $2 describes.
-require_values() {
-  local pattern="^($1)\$" description=$2 name
-  shift 2
-  for name in "$@"; do
-    [[ ${!name} =~ $pattern ]] || die "--${name//_/-} must be $description, not \"${!name}\""
-  done
 }

@@ -2,22 +2,27 @@
 # Which stages run, resume or are refused. Needs $exp, $stage and $stop_stage.
 #
 # EXP/stages/N.started records the settings and input digests of stage N, and is renamed N.done
-# when the stage ends. Starting a stage removes the records of all later ones.
+# when the stage ends. Starting a stage renames the records of all later ones N.stale.
+
+_last_stage=20
 
 lock_experiment() {
   mkdir -p "${exp:?}/stages"
   exec 9>>"$exp/stages/lock"
   hsm-lock-folder "$exp/stages/lock" 9 "$$"
+  # What the tools of a killed run were writing.
+  find "$exp" -type f -name '.*.????????.partial' -exec rm -f {} + 2>/dev/null || true
 }
 
 # run_stage NUMBER FUNCTION "SETTING ..." OUTPUT...
 # The settings are the variables that the result depends on. The outputs, relative to EXP, are
 # removed when the stage starts afresh; the first must exist for it to count as finished.
 run_stage() {
-  local number=$1 name=$2 settings='' record=$exp/stages/$1 variable later output
+  local number=$1 name=$2 settings='' record=$exp/stages/$1 variable
   [ "$number" -le "${stop_stage:-99}" ] || return 0
   for variable in $3; do settings="$settings$variable=${!variable}"$'\n'; done
   shift 3
+  [ "$1" != final.mdl ] || _model_stage=$number
 
   if [ -f "$record.done" ] && [ -e "$exp/$1" ]; then
     if [ -z "${stage:-}" ] || [ "$number" -lt "$stage" ]; then
@@ -32,18 +37,42 @@ run_stage() {
   if [ -f "$record.started" ] && _same_settings "$record.started" "$settings"; then
     say "stage $number: $name, resumed"
   else
+    _protect_results "$number" "$name" "$settings" "$@"
     say "stage $number: $name"
-    for ((later = 20; later >= number; later--)); do
-      set -- "$@" "stages/$later.done" "stages/$later.started"
-    done
-    # The records go first, so that no half-removed stage looks finished.
-    for ((output = $#; output >= 1; output--)); do
-      [ ! -e "$exp/${!output}" ] || rm -rf "${exp:?}/${!output}"
-    done
+    _clear_stage "$number" "$@"
     printf %s "$settings" | write_file "$record.started"
   fi
   "$name"
   mv "$record.started" "$record.done"
+}
+
+# Refuses to start stage $1 (named $2, with settings $3) afresh over what is not its to replace.
+_protect_results() {
+  local record=$exp/stages/$1 later output
+  if [ ! -f "$record.done" ] && [ ! -f "$record.started" ] && [ ! -f "$record.stale" ]; then
+    for output in "${@:4}"; do
+      [ ! -e "$exp/$output" ] ||
+        die "$exp/$output: was not made by a run here; move it, or choose another --exp"
+    done
+  fi
+  # Stages after the model's only derive files from it, and --stage asks for the rest to be redone.
+  if [ "$1" -gt "${_model_stage:-99}" ] || [ -n "${stage:-}" ]; then return 0; fi
+  if [ -f "$record.done" ] && _same_settings "$record.done" "$3"; then return 0; fi
+  for ((later = $1; later <= _last_stage; later++)); do
+    [ ! -f "$exp/stages/$later.done" ] || die "stage $1 ($2) would replace the finished stage" \
+      "$later in $exp; give --stage $1 to do that, or another --exp"
+  done
+}
+
+# The records go first, the latest first, so that no stage looks finished after a half-removed one.
+_clear_stage() {
+  local later record output
+  for ((later = _last_stage; later >= $1; later--)); do
+    for record in "$exp/stages/$later".{done,started}; do
+      [ ! -f "$record" ] || mv "$record" "${record%.*}.stale"
+    done
+  done
+  for output in "${@:2}"; do rm -rf "${exp:?}/$output"; done
 }
 
 _same_settings() { [ "$(cat "$1")" = "${2%$'\n'}" ]; }
