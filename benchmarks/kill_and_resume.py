@@ -14,7 +14,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-KILLS_PER_RUN = 12
 
 
 def tiny_recipe(corpus: Path, exp: Path, model: str) -> list[str]:
@@ -48,9 +47,12 @@ def main(folder: Path, wanted: int) -> None:
     corpus, undisturbed = folder / "corpus", folder / "undisturbed"
     folder.mkdir(parents=True)
     subprocess.run([ROOT / "bin/hsm-make-demo", "--scale", "0.05", corpus], check=True)
+    run_or_kill(
+        tiny_recipe(corpus, folder / "warm", "hmm"), folder / "warm", None, True
+    )  # compiles
     started = time.monotonic()
     run_or_kill(tiny_recipe(corpus, undisturbed, "hshmm"), undisturbed, None, True)
-    longest = 4 * (time.monotonic() - started) / KILLS_PER_RUN
+    longest = (time.monotonic() - started) / 4
 
     moments = random.Random(0)
     kills: Counter[tuple[str, str]] = Counter()

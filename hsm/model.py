@@ -134,7 +134,7 @@ class Model:
             and isinstance(self.divergence, int | float)
             and isinstance(self.iteration, int)
             and rows.dtype == np.float32
-            and self.log_transitions.dtype.kind == self.log_unit_weights.dtype.kind == "f"
+            and {self.log_transitions.dtype.char, self.log_unit_weights.dtype.char} <= {"f", "d"}
         ):
             raise HsmError(f"{place} has parts of the wrong type")
         if not (

@@ -1,7 +1,9 @@
 """Fixtures for every test: the tools on PATH, the shared corpora and outside programs."""
 
+import importlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +13,7 @@ from hypothesis import settings
 
 ROOT = Path(__file__).resolve().parents[1]
 
+importlib.import_module("hsm.cli")  # caps the threads of numpy and torch, as in a tool
 os.environ["HSM_PYTHON"] = sys.executable
 os.environ["PATH"] = f"{ROOT / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
@@ -48,4 +51,51 @@ def error_of(*arguments, **options):
 def corpora():
     folder = ROOT.parent / "shared" / "corpora"
     require(folder.is_dir(), "../shared/corpora")
+    return folder
+
+
+@pytest.fixture
+def tool(caplog, monkeypatch):
+    """Run `hsm-verb-noun` in this process, which spares its start-up; returns what it logged."""
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def call(name, *arguments, status=0):
+        function = name.replace("-", "_")
+        command = getattr(importlib.import_module(f"hsm.cli.{function}"), function)
+        caplog.clear()
+        with pytest.raises(SystemExit) as stopped:
+            command(list(map(str, arguments)))
+        assert (stopped.value.code or 0) == status, caplog.text
+        return "\n".join(caplog.messages)
+
+    return call
+
+
+@pytest.fixture
+def refusal(tool):
+    """As `error_of`, in this process."""
+
+    def call(name, *arguments, status=1):
+        (line,) = tool(name, *arguments, status=status).splitlines()
+        return line
+
+    return call
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A folder on a file system of 4 MB."""
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", folder]
+    require(not subprocess.run(mount, capture_output=True).returncode, "the right to mount a tmpfs")
+    yield folder
+    subprocess.run(["umount", folder], check=True)
+
+
+@pytest.fixture(scope="session")
+def tiny_corpus(tmp_path_factory):
+    """Some seconds of synthetic speech in each language. Not to be changed."""
+    folder = tmp_path_factory.mktemp("corpus")
+    run("hsm-make-demo", "--scale", 0.05, folder)
     return folder

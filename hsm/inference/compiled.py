@@ -21,8 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "nogil": True}
 
 
-@intrinsic
-def maximum(_: Any, left: Any, right: Any) -> Any:
+def _maximum(_: Any, left: Any, right: Any) -> Any:
     """Of two float32s, in a kernel. Loops over numba's own max do not vectorise."""
 
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
@@ -32,6 +31,9 @@ def maximum(_: Any, left: Any, right: Any) -> Any:
         return builder.call(maxnum, arguments, fastmath=("fast",))
 
     return numba.float32(numba.float32, numba.float32), generate
+
+
+maximum: Any = intrinsic(_maximum)
 
 
 def inline(function: Function) -> Function:

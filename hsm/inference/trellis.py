@@ -61,7 +61,8 @@ class Trellis:
         self._alpha = np.empty((len(likelihoods) + 1, 2, self._nodes), np.float32)
         self._alpha[0] = self._first_rows[start]
         graph = self._network.graph
-        return kernels.forward(graph, likelihoods, self._alpha, start == 0, self._best_only)
+        scale = kernels.forward(graph, likelihoods, self._alpha, start == 0, self._best_only)
+        return scale + self._scored.taken_out
 
     def blocks(self) -> Iterator[Block]:
         """From the last block to the first. Each is valid until the next is asked for."""

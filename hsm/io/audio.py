@@ -19,6 +19,7 @@ from hsm.io.streams import is_file_name, open_input
 
 _BLOCK_SAMPLES = 1 << 18
 _LOWEST_RATE, _HIGHEST_RATE = 4_000, 768_000
+_LONGEST_LEAD_IN = 3600  # seconds
 
 Blocks = Iterator[tuple[np.ndarray, int]]  # (samples, channels) in [-1, 1], and the rate
 
@@ -103,7 +104,9 @@ def _decode_with_ffmpeg(path: Path) -> Blocks:
                 raise Unusable(f"{path}: has no audio track")
             track = container.streams.audio[0]
             to_float = av.AudioResampler("fltp", rate=track.rate, frame_size=_BLOCK_SAMPLES)
-            for frame in container.decode(track):
+            for index, frame in enumerate(container.decode(track)):
+                if index == 0 and frame.time and container.start_time is not None:
+                    yield from _lead_in(frame.time - container.start_time / av.time_base, frame)
                 for converted in to_float.resample(frame):
                     yield converted.to_ndarray().T, converted.sample_rate
             for converted in to_float.resample(None):
@@ -111,6 +114,14 @@ def _decode_with_ffmpeg(path: Path) -> Blocks:
     except (av.FFmpegError, ValueError):
         cause = "is not audio, or is corrupt" if path.stat().st_size else "is empty"
         raise Unusable(f"{path}: {cause}") from None
+
+
+def _lead_in(seconds: float, frame: Any) -> Blocks:
+    """Silence until a film's sound starts, so that times are those that a player shows."""
+    samples = round(min(seconds, _LONGEST_LEAD_IN) * frame.rate)
+    for start in range(0, samples, _BLOCK_SAMPLES):
+        shape = min(samples - start, _BLOCK_SAMPLES), len(frame.layout.channels)
+        yield np.zeros(shape, np.float32), frame.rate
 
 
 def _understated_wav_size(file: io.BufferedReader) -> int | None:

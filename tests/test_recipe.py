@@ -1,0 +1,117 @@
+"""run.sh on a tiny corpus: killed, starved of disk, split otherwise, and on Slurm."""
+
+import itertools
+import random
+import shutil
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import soundfile
+
+from benchmarks.kill_and_resume import run_or_kill, tiny_recipe
+from tests.builders import write_folder
+from tests.cluster.slurm import slurm  # noqa: F401
+from tests.conftest import error_of, run
+
+
+def results(exp):
+    return [(exp / name).read_bytes() for name in ("units.ctm", "final.mdl", "scores.json")]
+
+
+def litter(exp):
+    return list(exp.glob("**/*.partial"))
+
+
+@pytest.fixture(scope="module")
+def hmm(tiny_corpus, tmp_path_factory):
+    """A finished run, which the tests leave as it is."""
+    exp = tmp_path_factory.mktemp("hmm")
+    run(*tiny_recipe(tiny_corpus, exp, "hmm"))
+    assert len({line.split()[4] for line in (exp / "units.ctm").read_text().splitlines()}) > 3
+    return SimpleNamespace(exp=exp, command=tiny_recipe(tiny_corpus, exp, "hmm"))
+
+
+def test_killed_runs_end_with_the_same_bytes(tiny_corpus, tmp_path, hmm):
+    calm, killed = tmp_path / "calm", tmp_path / "killed"
+    started = time.monotonic()
+    run(*tiny_recipe(tiny_corpus, calm, "hshmm"))
+    seconds, moments = time.monotonic() - started, random.Random(0)
+
+    command = tiny_recipe(tiny_corpus, killed, "hshmm")
+    stages = [
+        run_or_kill(command, killed, seconds * moments.uniform(0.05, 0.25), group)
+        for group in (True, True, False, True, True, False, True)
+    ]
+    assert any(stages)
+    run(*command)
+    assert results(killed) == results(calm)
+    assert not litter(killed)
+
+
+def test_more_jobs_and_an_odd_folder_give_the_same_bytes(hmm, tmp_path):
+    exp = tmp_path / 'it\'s $HOME, "mbòshi" JOB [1]'
+    run(*hmm.command, "--exp", exp, "--nj", 3)
+    assert results(exp) == results(hmm.exp)
+
+
+def test_on_slurm(hmm, tmp_path, slurm):  # noqa: F811
+    launcher = "hsm-launch --scheduler slurm"
+    run(*hmm.command, "--exp", tmp_path, "--nj", 2, "--cmd", launcher, env=slurm, timeout=400)
+    assert results(tmp_path) == results(hmm.exp)
+
+
+def test_a_full_disk_loses_nothing(hmm, small_disk):
+    exp, filler = small_disk / "exp", small_disk / "filler"
+    command = [*hmm.command, "--exp", exp]
+    for room in itertools.count(0, 40_000):
+        filler.write_bytes(bytes(max(shutil.disk_usage(small_disk).free - room, 0)))
+        done = run("bash", "-c", '"$@" || echo failed', "run", *command)
+        filler.unlink()
+        assert not litter(exp)
+        if "failed" not in done.stdout:
+            break
+        assert "No space" in done.stderr or "disk full" in done.stderr, done.stderr
+    assert room > 80_000
+    assert results(exp) == results(hmm.exp)
+
+
+def test_a_finished_run_is_kept_when_options_change(hmm):
+    before = (hmm.exp / "final.mdl").stat().st_mtime_ns
+    assert "stage" not in run(*hmm.command).stderr
+    assert "finished with seed=0, not 1" in error_of(*hmm.command, "--seed", 1)
+    assert (hmm.exp / "final.mdl").stat().st_mtime_ns == before
+
+
+def test_changed_audio_is_noticed_and_a_failed_job_names_its_log(hmm, tmp_path):
+    audio, noise = tmp_path / "a.wav", np.random.default_rng(0).normal(0, 0.1, 16_000)
+    soundfile.write(audio, noise, 16_000)
+    target = write_folder(tmp_path / "target", wav_scp=f"a cat {audio} |\n")
+    command = *hmm.command, "--target", target, "--exp", tmp_path / "exp", "--stop-stage", 4
+    run(*command)
+    soundfile.write(audio, -noise, 16_000)
+    assert "a target that has changed since" in error_of(*command)
+
+    audio.unlink()
+    last = run(*command, "--stage", 4, status=None).stderr.splitlines()[-1]
+    log = tmp_path / "exp/data/target/log/mfcc.1.log"
+    assert "job 1 failed" in last and last.endswith(f"(log: {log})")
+    assert "No such file" in last and "No such file" in log.read_text()
+
+
+def test_training_goes_on_from_its_last_iteration_unless_its_inputs_changed(hmm, tmp_path):
+    data = write_folder(tmp_path / "data")
+    for name in ("feats.scp", "utt2num_frames"):
+        shutil.copy2(hmm.exp / "data/target" / name, data)
+    shutil.copy(hmm.exp / "units/0.mdl", tmp_path)
+    command = "steps/train.sh", data, tmp_path, "--iterations"
+    run(*command, 1)
+    first_log = (tmp_path / "log/acc.1.1.log").stat().st_mtime_ns
+    assert "resuming after iteration 1" in run(*command, 2).stderr
+    assert (tmp_path / "log/acc.1.1.log").stat().st_mtime_ns == first_log
+    assert len((tmp_path / "elbo.txt").read_text().splitlines()) == 2
+    assert "must be a whole number" in error_of(*command, -1)
+    assert "other inputs or options" in error_of(*command, 3, "--seed", 5)
+    (data / "feats.scp").touch()
+    assert "other inputs or options" in error_of(*command, 3)
