@@ -26,9 +26,7 @@ class Tool(click.Command):
     """A command whose every expected failure is one line on standard error."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
-        # Imports make many lasting objects, which the collector would walk again and again.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        _tune_memory()
         logging.basicConfig(format=f"{self.name}: %(message)s")
         log.setLevel(logging.INFO)
         # Unwind on a scheduler's SIGTERM too, so that partial outputs are removed.
@@ -47,6 +45,15 @@ class Tool(click.Command):
             _fail(f"{place}{error.strerror or error}")
         except MemoryError:
             _fail("out of memory")
+
+
+def _tune_memory() -> None:
+    # Imports make many lasting objects, which the collector would walk again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Once it has freed a block of this size, glibc keeps smaller ones for reuse (see mallopt(3)).
+    # Otherwise each utterance faults its arrays in afresh, which is a quarter of an E-step.
+    bytes(30_000_000)
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
