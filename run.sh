@@ -2,18 +2,27 @@
 # Discover the phone-like units of a language in untranscribed speech.
 #
 # Usage: ./run.sh                                the whole recipe on a synthetic demo corpus
-#        ./run.sh --target DIR --exp EXP [...]   DIR is a Kaldi data directory
+#        ./run.sh --target DIR --exp EXP [...]   DIR is a folder of recordings, or a Kaldi
+#                                                data directory
+# Once the package is installed, hsm-run is this script.
 #
 #   --model hshmm|shmm|hmm     default hshmm
 #   --sources "DIR DIR ..."    train the prior on these transcribed languages
-#   --prior FILE               or take a trained one
-#   --ref FILE                 score against this alignment
+#   --prior FILE               or take a trained one; with neither, the one that ships
+#   --trained FILE             learn nothing: apply an earlier run's final.mdl
+#   --tier NAMES               take utterances from these ELAN or Praat tiers, not from pauses
+#   --speakers HOW             auto, recording, folder, tier or label
+#   --exclude-speakers NAMES   leave these out, such as the interviewer
+#   --channel N                counted from 1; by default the mean of all
+#   --report-speech false      keep all sound and spectrograms out of report.html
+#   --ref FILE                 score against this CTM, TextGrid, ELAN file, or folder of them
 #   --nj N  --cmd CMD          how many parallel jobs, and what launches them
 #   --stage N  --stop-stage N  redo from one stage; stop after one
 #   --seed N  --config FILE    conf/default.conf lists every setting; each is an option too
 #
 # Stages: 0 sources, 1 monophones, 2 front end, 3 prior, 4 target, 5 features, 6 units, 7 decode,
-# 8 score. The same command again resumes. The units are in EXP/units.ctm.
+# 8 score, 9 annotations, 10 report. The same command again resumes. Start with EXP/report.html;
+# the units are in EXP/units.ctm, EXP/textgrid and EXP/eaf.
 #
 #  e.g.: ./run.sh --sources "data/swahili data/wolof" --target data/mboshi --exp exp/mboshi
 # shellcheck disable=SC2154  # the settings are read from conf/default.conf
@@ -47,7 +56,8 @@ train_prior() {
 }
 
 prepare_target() {
-  hsm-import-data "$target" "$data"
+  step import_data --channel "$channel" --tier "$tier" --speakers "$speakers" \
+    --exclude-speakers "$exclude_speakers" --min-speech "$min_speech" "$target" "$data"
   step make_mfcc --mel-bins "$mel_bins" --normalise "$normalise" --channel "$channel" "$data"
 }
 
@@ -63,23 +73,44 @@ discover_units() {
   step train --iterations "$iterations" --subset-iterations "$subset_iterations" \
     --subset-minutes "$subset_minutes" --steps "$steps" --samples "$samples" --seed "$seed" \
     --device "$device" "$data" "$exp/units"
-  write_file "$exp/final.mdl" <"$exp/units/final.mdl"
+  if [ -n "$prior" ]; then
+    step add_hints --ipa-map "$ipa_map" "$prior" "$exp/units/final.mdl" "$data" "$exp/units" \
+      "$exp/final.mdl"
+  else
+    write_file "$exp/final.mdl" <"$exp/units/final.mdl"
+  fi
 }
 
+take_trained() { write_file "$exp/final.mdl" <"$trained"; }
+
 decode() {
-  step decode "$exp/final.mdl" "$data" "$exp/decode" "$exp/units.ctm"
+  step decode "$exp/final.mdl" "$data" "$exp/decode" "$utterance_units"
+  if [ -f "$data/recordings.json" ]; then
+    hsm-place-units "$data" "$utterance_units" "$exp/units.ctm"
+  else
+    write_file "$exp/units.ctm" <"$utterance_units"
+  fi
 }
 
 score() {
   local scores
-  scores=$(hsm-score "$ref" "$exp/units.ctm")
+  scores=$(hsm-score ${scoring[@]+"${scoring[@]}"} "$ref" "$exp/units.ctm")
   write_file "$exp/scores.json" <<<"$scores"
+}
+
+export_annotations() { step export "$exp/final.mdl" "$data" "$utterance_units" "$exp"; }
+
+make_report() {
+  launch --mem 2G 1 "$exp/log/report" hsm-make-report --speech "$report_speech" \
+    ${channel:+--channel "$channel"} ${ref:+--ref "$ref"} ${scoring[@]+"${scoring[@]}"} \
+    "$exp" "$exp/report.html"
 }
 
 read_settings "$@"
 lock_experiment
 source_data=$exp/data/sources
 data=$exp/data/target
+utterance_units=$exp/decode/utterances.ctm
 shape="states gaussians silence_states silence_gaussians"
 
 if [ -n "$sources" ]; then
@@ -89,11 +120,20 @@ if [ -n "$sources" ]; then
     "unit_dimension language_dimension mapping prior_iterations prior_steps samples" prior.mdl prior
 fi
 if [ -n "$target" ]; then
-  run_stage 4 prepare_target "target_digest mel_bins normalise channel" data/target
+  run_stage 4 prepare_target "target_digest mel_bins normalise channel tier speakers \
+    exclude_speakers" data/target
   run_stage 5 make_features "front_end prior_digest" data/target/feats.scp
-  run_stage 6 discover_units "model $shape units acoustic_scale iterations subset_iterations \
-    subset_minutes steps samples seed" final.mdl units
-  run_stage 7 decode "" units.ctm decode scores.json
-  if [ -n "$ref" ]; then run_stage 8 score ref_digest scores.json; fi
+  if [ -n "$trained" ]; then
+    run_stage 6 take_trained prior_digest final.mdl units
+  else
+    run_stage 6 discover_units "model $shape units acoustic_scale iterations subset_iterations \
+      subset_minutes steps samples seed ipa_map_digest" final.mdl units
+  fi
+  run_stage 7 decode "" units.ctm decode scores.json report.html
+  if [ -n "$ref" ]; then run_stage 8 score "ref_digest ref_tier" scores.json; fi
+  # No output of this stage is ever removed unseen: the user may have edited it in ELAN or Praat.
+  [ -d "$exp/eaf" ] && [ -d "$exp/textgrid" ] || rm -rf "$exp/export/log"
+  run_stage 9 export_annotations "" export/log
+  run_stage 10 make_report report_speech report.html
 fi
 summarise

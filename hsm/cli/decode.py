@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -10,6 +11,11 @@ from hsm.cli.tally import Tally, skipped_option
 @command(example="hsm-decode exp/final.mdl scp:exp/data/target/feats.scp units.ctm")
 @graph_options
 @skipped_option
+@click.option(
+    "--posteriors",
+    metavar="WSPECIFIER",
+    help="Write posteriorgrams too: column 0 is silence, and column N the unit uN.",
+)
 @click.argument("model_file", metavar="MODEL", type=InputFile)
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("ctm")
@@ -17,23 +23,27 @@ def decode(
     text: Path | None,
     lexicon: Path | None,
     skipped: Path | None,
+    posteriors: str | None,
     model_file: Path,
     rspecifier: str,
     ctm: str,
 ) -> None:
     """Write each utterance's best sequence of units, or with --text its forced alignment."""
     from hsm.features.reader import FeatureReader
-    from hsm.inference.decode import best_path, unit_segments
+    from hsm.inference import decode as decoding
+    from hsm.io.archive import write_archive
     from hsm.io.ctm import format_ctm
     from hsm.io.streams import open_output
     from hsm.model import Model
 
     model = Model.load(model_file)
     network_of, tally = networks_for(model, text, lexicon), Tally(skipped)
-    with open_output(ctm) as stream:
+    archive = write_archive(posteriors, None) if posteriors else nullcontext()
+    with open_output(ctm) as stream, archive as write:
         for key, features in FeatureReader(rspecifier, model.dimension, model.features):
             with tally.utterance(key):
-                network = network_of(key)
-                segments = unit_segments(model, network, best_path(network, features))
+                segments, posteriorgram = decoding.decode(model, network_of(key), features)
+                if write:
+                    write(key, posteriorgram)
                 stream.write(format_ctm(key, segments).encode())
         tally.close("Decoded")

@@ -1,20 +1,80 @@
+import json
 from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFolder, OutputFolder, command, log
+from hsm.cli.base import InputFile, InputFolder, OutputFolder, command, log
+from hsm.cli.recording_options import channel_option
 from hsm.errors import HsmError
 
+_ADVISED_SECONDS = 600
 
-@command(example="hsm-import-data data/mboshi exp/data/target")
+
+def _names(_context: click.Context, _option: click.Parameter, value: str) -> list[str]:
+    return [name.strip() for name in value.split(",") if name.strip()]
+
+
+@command(example='hsm-import-data --tier "tx@*" --exclude-speakers Ann recordings exp/data/target')
+@click.option("--tier", default="", callback=_names, help="Tiers whose intervals are utterances.")
+@click.option(
+    "--speakers",
+    type=click.Choice(["auto", "recording", "folder", "tier", "label"]),
+    default="auto",
+    help="What tells speakers apart.",
+)
+@click.option("--exclude-speakers", default="", callback=_names, help="Separated by commas.")
+@click.option("--min-speech", default=0.0, help="Refuse a folder with fewer seconds of speech.")
+@channel_option
+@click.option("--speech", type=InputFile, multiple=True, help="Each result of hsm-find-speech.")
 @click.argument("source", type=InputFolder)
 @click.argument("out", metavar="DATA", type=OutputFolder)
-def import_data(source: Path, out: Path) -> None:
-    """Make a clean copy of a data directory, without its transcripts."""
+def import_data(
+    tier: list[str],
+    speakers: str,
+    exclude_speakers: list[str],
+    min_speech: float,
+    channel: int | None,
+    speech: tuple[Path, ...],
+    source: Path,
+    out: Path,
+) -> None:
+    """Make a clean data directory, without transcripts, from another or a folder of recordings."""
     from hsm.data.directory import DataDirectory
+    from hsm.recordings import catalogue
+    from hsm.recordings.folder import find_recordings, is_data_directory
+    from hsm.recordings.importing import import_folder, survey, without_speakers
+    from hsm.recordings.pauses import Speech
+    from hsm.recordings.turns import TurnFinder
 
     if source.resolve() == out.resolve():
         raise HsmError(f"{out}: is the input itself; name another folder")
-    data = DataDirectory.load(source)
-    data.save(out)
-    log.info("%d utterances in %d recordings", len(data.utterances), len(data.recordings))
+    if is_data_directory(source):
+        if tier or speakers != "auto":
+            raise HsmError(f"{source}: has a wav.scp, so --tier and --speakers do not apply")
+        data = without_speakers(DataDirectory.load(source), exclude_speakers, source)
+        data.save(out)
+        (out / catalogue.FILE_NAME).unlink(missing_ok=True)
+        log.info("%d utterances in %d recordings", len(data.utterances), len(data.recordings))
+        return
+
+    if speakers in ("tier", "label") and not tier:
+        raise click.UsageError(f"--speakers {speakers} needs --tier.")
+    surveys = {
+        key: one if isinstance(one, str) else Speech(*one)
+        for part in speech
+        for key, one in json.loads(part.read_bytes()).items()
+    } or {key: survey(source / path, channel) for key, (_, path) in find_recordings(source).items()}
+    finder = TurnFinder(tier, speakers, exclude_speakers)
+    imported = import_folder(source, surveys, finder, min_speech)
+    imported.save(out)
+    log.info(
+        "%.1f minutes of speech, as %d utterances in %d recordings",
+        imported.seconds / 60,
+        len(imported.data.utterances),
+        len(imported.data.recordings),
+    )
+    if finder.without_tier:
+        count, first = len(finder.without_tier), finder.without_tier[0]
+        log.warning("%d recording(s) lack the tier and are cut at pauses, first %s", count, first)
+    if min_speech and imported.seconds < _ADVISED_SECONDS:
+        log.warning("that is little speech to learn from; expect rough units")

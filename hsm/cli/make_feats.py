@@ -12,7 +12,7 @@ from hsm.errors import HsmError
 @click.argument("wspecifier", metavar="FEATS-WSPECIFIER")
 def make_feats(cmvn: str, mfcc: str, wspecifier: str) -> None:
     """Make the features that models read: 13 normalised cepstra and their deltas."""
-    from hsm.features.deltas import add_deltas
+    from hsm.features.front_end import front_end
     from hsm.features.normalised import NormalisedReader
     from hsm.io.archive import write_archive
 
@@ -23,7 +23,7 @@ def make_feats(cmvn: str, mfcc: str, wspecifier: str) -> None:
     settings = reader.settings and reader.settings | {"front_end": "deltas"}
     count = 0
     with write_archive(wspecifier, settings) as write:
-        for key, cepstra, (centre, scale) in chain([first], records):
-            write(key, add_deltas(((cepstra - centre) / scale)[:, :13]))
+        for key, cepstra, normaliser in chain([first], records):
+            write(key, front_end(cepstra, normaliser))
             count += 1
     log.info("Made %d utterances", count)

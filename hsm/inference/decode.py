@@ -37,6 +37,26 @@ def unit_segments(model: Model, network: Network, path: Path) -> list[Segment]:
     return list(map(Segment, times, times[1:], labels))
 
 
+def with_confidence(model: Model, segments: list[Segment], posteriors: np.ndarray) -> list[Segment]:
+    """A segment's confidence is its unit's posterior, averaged over its frames."""
+    column = {name: unit for unit, name in enumerate(model.topology.units)}
+    starts = np.array([round(one.start * FRAMES_PER_SECOND) for one in segments])
+    lengths = np.diff(starts, append=len(posteriors))
+    units = np.repeat([column[one.label] for one in segments], lengths)
+    sums = np.add.reduceat(posteriors[np.arange(len(units)), units], starts)
+    means = np.minimum(sums / lengths, 1).tolist()
+    return [Segment(*one[:3], mean) for one, mean in zip(segments, means, strict=True)]
+
+
+def decode(
+    model: Model, network: Network, features: np.ndarray
+) -> tuple[list[Segment], np.ndarray]:
+    """The best path's segments with their confidences, and the posteriors that gave those."""
+    segments = unit_segments(model, network, best_path(network, features))
+    posteriors = unit_posteriors(model, network, features)
+    return with_confidence(model, segments, posteriors), posteriors
+
+
 def unit_posteriors(model: Model, network: Network, features: np.ndarray) -> np.ndarray:
     """(T, U) P(unit at frame | all frames)."""
     node_unit = model.topology.state_unit[network.node_state]

@@ -39,8 +39,8 @@ def pair_frames(reference: Alignment, hypothesis: Alignment) -> PairedFrames:
     units: dict[str, int] = {}
     wanted, found, lengths = [], [], [0]
     for key in sorted(reference):
-        truth = _frame_labels(reference[key], phones, f'the reference of "{key}"')
-        guess = _frame_labels(hypothesis[key], units, f'the hypothesis of "{key}"')
+        truth = frame_labels(reference[key], phones, f'the reference of "{key}"')
+        guess = frame_labels(hypothesis[key], units, f'the hypothesis of "{key}"')
         scored = np.flatnonzero(truth != UNLABELLED)
         if not len(scored):
             continue
@@ -61,7 +61,7 @@ def pair_frames(reference: Alignment, hypothesis: Alignment) -> PairedFrames:
     )
 
 
-def _frame_labels(segments: Sequence[Segment], ids: dict[str, int], what: str) -> np.ndarray:
+def frame_labels(segments: Sequence[Segment], ids: dict[str, int], what: str) -> np.ndarray:
     """A frame takes the label of the segment that holds its centre."""
     times = np.array([segment[:2] for segment in segments]).reshape(-1, 2)
     if times.max(initial=0) > _MAX_SECONDS:

@@ -2,8 +2,10 @@
 
 import math
 from bisect import bisect_left
+from itertools import pairwise
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from hsm.io.ctm import SILENCE
 from hsm.scoring.frames import PairedFrames
@@ -14,7 +16,12 @@ TOLERANCE = 2  # frames
 def score(frames: PairedFrames) -> dict[str, float]:
     confusion = frames.confusion()
     used = [unit for unit, count in zip(frames.units, confusion.sum(axis=0), strict=True) if count]
-    shares = {"nmi": normalised_mutual_information(confusion), **boundary_scores(frames)}
+    shares = {
+        "nmi": normalised_mutual_information(confusion),
+        **boundary_scores(frames),
+        "pnmi": phone_normalised_mutual_information(confusion),
+        "per": phone_error_rate(frames, confusion.argmax(axis=0)),
+    }
     return {name: round(100 * float(share), 2) for name, share in shares.items()} | {
         "units": len(set(used) - {SILENCE}),
         "frames": len(frames.reference),
@@ -25,6 +32,28 @@ def normalised_mutual_information(confusion: np.ndarray) -> float:
     """2 I(P; U) / (H(P) + H(U)), eq. 24 of Yusuf et al. 2021. One label on each side gives 1."""
     both = _entropy(confusion.sum(axis=0)) + _entropy(confusion.sum(axis=1))
     return max(2 * (both - _entropy(confusion)) / both, 0) if both else 1.0
+
+
+def phone_normalised_mutual_information(confusion: np.ndarray) -> float:
+    """I(P; U) / H(P): the share of the phone's entropy that the unit removes. One phone gives 1."""
+    phones, units = _entropy(confusion.sum(axis=1)), _entropy(confusion.sum(axis=0))
+    return max((phones + units - _entropy(confusion)) / phones, 0) if phones else 1.0
+
+
+def phone_error_rate(frames: PairedFrames, phone_of_unit: np.ndarray) -> float:
+    """Edits over reference phones, once units are phones and each run of a phone is one."""
+    edits = length = 0
+    for start, end in pairwise(frames.stretches):
+        truth = _collapsed(frames.reference[start:end])
+        edits += Levenshtein.distance(
+            truth, _collapsed(phone_of_unit[frames.hypothesis[start:end]])
+        )
+        length += len(truth)
+    return edits / length
+
+
+def _collapsed(labels: np.ndarray) -> list[int]:
+    return labels[np.diff(labels, prepend=-1) != 0].tolist()
 
 
 def boundary_scores(frames: PairedFrames) -> dict[str, float]:

@@ -2,12 +2,14 @@
 # The settings of run.sh: read, checked, and reconciled with the prior before any work starts.
 
 read_settings() {
-  target='' exp='' sources='' prior='' ref='' config='' stage='' stop_stage=''
+  target='' exp='' sources='' prior='' trained='' ref='' config='' stage='' stop_stage=''
   nj=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
-  option_names="target exp sources prior ref config stage stop_stage nj cmd"
+  option_names="target exp sources prior trained ref config stage stop_stage nj cmd"
   _read_file take_default "$HSM_ROOT/conf/default.conf"
   parse_options 0 0 "$@"
   on_command_line=$given
+  # The examples in conf/ can be named from any folder.
+  if [ ! -e "$config" ] && [ -f "$HSM_ROOT/$config" ]; then config=$HSM_ROOT/$config; fi
   [ -z "$config" ] || _read_file take_from_config "$config"
   _check_values
 
@@ -18,6 +20,9 @@ read_settings() {
   exp=$(absolute "${exp:-exp/$model}")
   _choose_prior
   _digest_inputs
+  scoring=()
+  [ -z "$ref_tier" ] || scoring+=(--tier "$ref_tier")
+  [ -z "$phone_map" ] || scoring+=(--phone-map "$phone_map")
 }
 
 _read_file() {
@@ -35,14 +40,24 @@ _check_values() {
     silence_states silence_gaussians unit_dimension monophone_iterations prior_iterations \
     prior_steps units iterations subset_minutes steps
   require_values '0|[1-9][0-9]{0,8}' "a whole number" seed language_dimension subset_iterations samples
-  require_values '[0-8]?' "a stage from 0 to 8" stage stop_stage
+  require_values '[0-9]?|10' "a stage from 0 to 10" stage stop_stage
+  require_values '[0-9]{1,6}' "a whole number of seconds" min_speech
+  require_values 'auto|recording|folder|tier|label' "auto, recording, folder, tier or label" speakers
+  require_values 'true|false' "true or false" report_speech
   require_values '([1-9][0-9]?)?' "counted from 1" channel
   require_values '1(\.0*)?|0?\.0*[1-9][0-9]*' "above 0 and at most 1" acoustic_scale
-  [ "${stage:-0}" -le "${stop_stage:-9}" ] || die "--stage $stage comes after --stop-stage $stop_stage"
+  [ "${stage:-0}" -le "${stop_stage:-99}" ] || die "--stage $stage comes after --stop-stage $stop_stage"
   [ -z "$sources" ] || [ -z "$prior" ] || die "give --sources or --prior, not both"
   [ -z "$target" ] || [ -d "$target" ] || die "$target: no such directory"
-  [ -z "$ref" ] || require_file "$ref" "--ref names a reference alignment"
+  [ -z "$ref" ] || [ -d "$ref" ] || require_file "$ref" "--ref names a reference alignment"
   [ -z "$prior" ] || require_file "$prior" "--prior names a trained prior"
+  [ -z "$ipa_map" ] || require_file "$ipa_map" "--ipa-map names a table of phones"
+  [ -z "$phone_map" ] || require_file "$phone_map" "--phone-map names a table of phones"
+  if [ -n "$trained" ]; then
+    require_file "$trained" "--trained names an earlier run's final.mdl"
+    [ -z "$sources$prior" ] || die "--trained needs neither --sources nor --prior"
+    [ -n "$target" ] || die "--trained needs --target, the recordings to apply it to"
+  fi
   if was_given target && [ -z "$target" ]; then die "--target is empty"; fi
 }
 
@@ -71,9 +86,15 @@ _use_demo() {
 }
 
 _choose_prior() {
-  local description
   prior_digest=''
-  if [ "$model" = hmm ] && [ -z "$prior" ]; then
+  if [ -n "$trained" ]; then
+    case $(_physical "$(dirname "$trained")")/ in
+      "$(_physical "$exp")"/ | "$(_physical "$exp")"/units/)
+        die "$trained: would be overwritten; choose another --exp" ;;
+    esac
+    min_speech=0
+    _follow_model "$trained"
+  elif [ "$model" = hmm ] && [ -z "$prior" ]; then
     [ -n "$target" ] || die "--model hmm has no prior to train; give --target"
     sources=''
   elif [ -n "$sources" ]; then
@@ -81,11 +102,18 @@ _choose_prior() {
     [ "$model" = shmm ] || [ "$language_dimension" -gt 0 ] || die "that is --model shmm"
     prior=$exp/prior.mdl
   else
-    [ -n "$prior" ] || die "--model $model needs --sources or --prior"
-    description=$(hsm-describe-model "$prior")
-    each_setting take_from_model "$prior" <<<"$description"
-    prior_digest=$(hsm-digest-inputs "$prior")
+    prior=${prior:-$HSM_PACKAGE/priors/default.mdl}
+    [ -f "$prior" ] || die "--model $model needs --sources or --prior"
+    _follow_model "$prior"
   fi
+}
+
+# Takes the settings that a prior or a trained model fixes.
+_follow_model() {
+  local description
+  description=$(hsm-describe-model "$1")
+  each_setting take_from_model "$1" <<<"$description"
+  prior_digest=$(hsm-digest-inputs "$1")
 }
 
 # These also check the inputs, so that a fault in the last one is not found hours later.
@@ -101,7 +129,9 @@ _digest_inputs() {
     esac
   done
   [ -z "$target" ] || target_digest=$(hsm-digest-inputs "$target")
-  [ -z "$ref" ] || ref_digest=$(hsm-digest-inputs "$ref")
+  [ -z "$ref" ] || ref_digest=$(hsm-digest-inputs "$ref" ${phone_map:+"$phone_map"})
+  ipa_map_digest=''
+  [ -z "$ipa_map" ] || ipa_map_digest=$(hsm-digest-inputs "$ipa_map")
   [ -z "$sources" ] || sources_digest=$(hsm-digest-inputs --transcribed \
     --oov-list "$exp/log/oov.txt" "${source_folders[@]}")
 }
@@ -113,11 +143,14 @@ _physical() {
 
 summarise() {
   local list
-  for list in "$exp"/data/*/skipped.txt "$exp"/{prior,decode}/skipped.txt; do
+  for list in "$exp"/data/*/skipped{_files,}.txt "$exp"/{prior,decode}/skipped.txt; do
     [ -s "$list" ] || continue
     say "skipped $(grep -c '' "$list"), listed in $list:"
     head -n 20 "$list" | sed 's/^/  /' >&2
   done
   if [ -f "$exp/stages/8.done" ] && [ -n "$ref" ]; then cat "$exp/scores.json"; fi
   if [ -f "$exp/stages/7.done" ]; then say "the units are in $exp/units.ctm"; fi
+  if [ -f "$exp/stages/10.done" ]; then
+    say "open $exp/report.html; files for Praat and ELAN are beside it, in textgrid/ and eaf/"
+  fi
 }

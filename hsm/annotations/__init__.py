@@ -1,0 +1,1 @@
+"""Praat and ELAN files: their tiers, and copies with the units added."""

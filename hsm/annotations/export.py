@@ -1,0 +1,59 @@
+"""A recording's units as a TextGrid and an ELAN file, with the tiers that it already had."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from hsm.annotations.elan import EafCopy
+from hsm.annotations.files import is_eaf, merged_tiers
+from hsm.annotations.textgrid import format_textgrid
+from hsm.annotations.tier import Tier
+from hsm.io.ctm import Segment
+from hsm.recordings.catalogue import Recording
+from hsm.recordings.timeline import without_overlaps
+
+
+def export_recording(
+    recording: Recording,
+    segments: list[Segment],
+    hints: Mapping[str, Sequence[str]],
+    textgrid_folder: Path,
+    eaf_folder: Path,
+) -> None:
+    """The files are written in place: the caller renames the folders when all are there."""
+    audio = Path(recording.audio) if recording.audio else None
+    originals = sorted(map(Path, recording.annotations), key=is_eaf)
+    existing = merged_tiers(originals, audio)
+    units, *dependents = _unit_tiers(segments, hints)
+
+    carried = [
+        tier if tier.points else tier._replace(segments=without_overlaps(tier.segments))
+        for tier in existing
+    ]
+    grid = format_textgrid([*carried, units, *dependents])
+    _write(textgrid_folder / f"{recording.name}.TextGrid", grid)
+
+    path = eaf_folder / f"{recording.name}.eaf"
+    document = EafCopy(next(filter(is_eaf, originals), None), audio, path.parent)
+    for tier in [tier for tier in existing if tier.name not in document.tier_names]:
+        document.add(tier)
+    document.add(units, dependents)
+    _write(path, document.finish())
+
+
+def _unit_tiers(segments: list[Segment], hints: Mapping[str, Sequence[str]]) -> list[Tier]:
+    def tier(name: str, labels: list[str]) -> Tier:
+        pairs = zip(segments, labels, strict=True)
+        return Tier(name, [Segment(one.start, one.end, label) for one, label in pairs])
+
+    tiers = [Tier("units", segments)]
+    if hints:
+        joined = {unit: " ".join(symbols) for unit, symbols in hints.items()}
+        tiers.append(tier("IPA hints", [joined.get(one.label, "") for one in segments]))
+    sureness = ["" if one.confidence is None else f"{one.confidence:.2f}" for one in segments]
+    return [*tiers, tier("confidence", sureness)]
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(text.encode())

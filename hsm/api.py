@@ -1,0 +1,68 @@
+"""The Python interface: load a trained model, and decode arrays of samples."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from hsm.errors import HsmError
+from hsm.features.front_end import features_for
+from hsm.features.mfcc import FRAME_SHIFT, SAMPLE_RATE
+from hsm.inference.decode import decode
+from hsm.inference.graphs import phone_loop
+from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
+from hsm.model import Model
+from hsm.recordings.pauses import find_speech
+from hsm.recordings.timeline import join_parts
+
+_MOST_CHANNELS = 32
+_BLOCK = 1 << 18
+
+
+class Decoder:
+    """Treats an array as the recipe treats a recording: one speaker, cut at the pauses.
+
+    Samples are (frames,) or (frames, channels): floats from -1 to 1, or signed integers.
+    """
+
+    def __init__(self, path: str | Path) -> None:
+        self._model = Model.load(Path(path))
+        self._loop = phone_loop(self._model)
+        self.units: tuple[str, ...] = self._model.topology.units
+        self.hints: dict[str, list[str]] = self._model.settings.get("hints", {})
+
+    def decode(self, samples: np.ndarray, rate: int) -> list[Segment]:
+        """(start, end, label, confidence) in seconds, without gaps."""
+        audio = _mono(samples, rate)
+        parts = [(start, segments) for start, segments, _ in self._utterances(audio)]
+        return join_parts(parts, len(audio) / SAMPLE_RATE)
+
+    def posteriors(self, samples: np.ndarray, rate: int) -> np.ndarray:
+        """One row for each 10 ms, and one column for each of `units`."""
+        audio = _mono(samples, rate)
+        frames = (len(audio) + FRAME_SHIFT // 2) // FRAME_SHIFT
+        result = np.zeros((frames, len(self.units)), np.float32)
+        result[:, self.units.index(SILENCE)] = 1
+        for start, _, part in self._utterances(audio):
+            result[round(start * FRAMES_PER_SECOND) :][: len(part)] = part
+        return result
+
+    def _utterances(self, audio: np.ndarray) -> Iterator[tuple[float, list[Segment], np.ndarray]]:
+        spans = find_speech(np.split(audio, range(_BLOCK, len(audio), _BLOCK))).spans
+        pieces = [audio[round(a * SAMPLE_RATE) : round(b * SAMPLE_RATE)] for a, b in spans]
+        for (start, _), features in zip(spans, features_for(self._model, pieces), strict=True):
+            if len(features) >= self._loop.shortest:
+                yield start, *decode(self._model, self._loop, features)
+
+
+def _mono(samples: np.ndarray, rate: int) -> np.ndarray:
+    samples = np.asarray(samples)
+    if samples.ndim not in (1, 2) or not samples.size or samples[0].size > _MOST_CHANNELS:
+        raise HsmError(f"samples must be (frames,) or (frames, channels), not {samples.shape}")
+    if samples.dtype.kind not in "if" or not np.isfinite(samples).all() or rate <= 0:
+        raise HsmError("samples must be finite floats or signed integers, and the rate positive")
+    mono = samples.reshape(len(samples), -1).mean(axis=1, dtype=np.float32)
+    if samples.dtype.kind == "i":
+        mono /= -np.iinfo(samples.dtype).min
+    return mono if rate == SAMPLE_RATE else soxr.resample(mono, rate, SAMPLE_RATE)

@@ -1,0 +1,43 @@
+import json
+from pathlib import Path
+
+import click
+
+from hsm.cli.base import InputFile, command
+from hsm.errors import HsmError
+
+
+@command(example="hsm-convert-ctm exp/final.mdl exp/units.ctm units.jsonl")
+@click.argument("model_file", metavar="MODEL", type=InputFile)
+@click.argument("ctm")
+@click.argument("out", metavar="WSPECIFIER-OR-JSONL")
+def convert_ctm(model_file: Path, ctm: str, out: str) -> None:
+    """Write one unit number for each 10 ms, as a Kaldi archive (ark:...) or DiscoPhon's JSONL.
+
+    Silence is 0, and the unit uN is N.
+    """
+    import numpy as np
+
+    from hsm.io.archive import write_archive
+    from hsm.io.ctm import read_ctm
+    from hsm.io.streams import open_output
+    from hsm.model import Model
+    from hsm.scoring.frames import UNLABELLED, frame_labels
+
+    units = Model.load(model_file).topology.units
+    numbers = {name: number for number, name in enumerate(units)}
+    frames = {}
+    for key, segments in read_ctm(ctm).items():
+        frames[key] = frame_labels(segments, numbers, f'{ctm}: "{key}"').astype(np.int32)
+        if len(numbers) > len(units):
+            raise HsmError(f'{ctm}: "{list(numbers)[len(units)]}" is not a unit of {model_file}')
+        if UNLABELLED in frames[key]:
+            raise HsmError(f'{ctm}: "{key}" has a gap; label pauses "sil"')
+    if out.startswith(("ark:", "ark,")):
+        with write_archive(out) as write:
+            for key, labels in frames.items():
+                write(key, labels)
+        return
+    with open_output(out) as stream:
+        for key, labels in frames.items():
+            stream.write(f"{json.dumps({'file': key, 'units': labels.tolist()})}\n".encode())

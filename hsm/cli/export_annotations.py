@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import click
+
+from hsm.cli.base import InputFile, InputFolder, OutputFolder, command, log
+from hsm.cli.recording_options import share_option
+from hsm.cli.tally import Tally
+from hsm.errors import HsmError
+
+
+@command(
+    example="hsm-export-annotations exp/final.mdl exp/data/target exp/decode/utterances.ctm tg eaf"
+)
+@share_option
+@click.argument("model_file", metavar="MODEL", type=InputFile)
+@click.argument("folder", metavar="DATA", type=InputFolder)
+@click.argument("ctm", metavar="UTTERANCE-CTM")
+@click.argument("textgrids", metavar="TEXTGRID-DIR", type=OutputFolder)
+@click.argument("eafs", metavar="EAF-DIR", type=OutputFolder)
+def export_annotations(
+    job: tuple[int, int], model_file: Path, folder: Path, ctm: str, textgrids: Path, eafs: Path
+) -> None:
+    """Write a TextGrid and an ELAN file for each recording. No file is overwritten."""
+    from hsm.annotations.export import export_recording
+    from hsm.data.directory import DataDirectory
+    from hsm.io.ctm import read_ctm
+    from hsm.model import Model
+    from hsm.recordings.catalogue import load_catalogue
+    from hsm.recordings.timeline import recording_timelines
+
+    hints = Model.load(model_file).settings.get("hints", {})
+    data = DataDirectory.load(folder)
+    share = dict(sorted(load_catalogue(folder, data).items())[job[0] - 1 :: job[1]])
+    tally = Tally(expected=len(share))
+    for key, line in recording_timelines(data, share, read_ctm(ctm)):
+        with tally.utterance(key):
+            try:
+                export_recording(share[key], line, hints, textgrids, eafs)
+            except FileExistsError as error:
+                raise HsmError(f"{error.filename}: exists already; name a new folder") from None
+    log.info("Exported %d recordings", len(share))

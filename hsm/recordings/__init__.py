@@ -1,0 +1,1 @@
+"""From a folder of recordings to utterances, and from their units back to the recordings."""

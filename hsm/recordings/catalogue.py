@@ -1,0 +1,43 @@
+"""recordings.json, which leads from a target's data directory back to the user's files."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from urllib.parse import quote
+
+from hsm.data.directory import DataDirectory
+from hsm.io.atomic import write_text
+from hsm.io.streams import is_file_name
+
+FILE_NAME = "recordings.json"
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str  # the path of its exported files, without a suffix
+    audio: str | None  # None if a command makes it
+    duration: float = 0.0  # 0 if unknown
+    annotations: list[str] = field(default_factory=list)
+
+
+def save_catalogue(folder: Path, recordings: dict[str, Recording]) -> None:
+    listed = {key: asdict(one) for key, one in recordings.items()}
+    write_text(folder / FILE_NAME, json.dumps(listed, indent=1, ensure_ascii=False))
+
+
+def came_from_folder(folder: Path) -> bool:
+    return (folder / FILE_NAME).exists()
+
+
+def load_catalogue(folder: Path, data: DataDirectory) -> dict[str, Recording]:
+    """Without the file, the recordings of `data`, named by their ids."""
+    if came_from_folder(folder):
+        listed = json.loads((folder / FILE_NAME).read_bytes())
+        return {key: Recording(**fields) for key, fields in listed.items()}
+    return {
+        key: Recording(
+            "".join(quote(letter, safe="") if letter in "%/" else letter for letter in key),
+            source if is_file_name(source) else None,
+        )
+        for key, source in data.recordings.items()
+    }

@@ -1,0 +1,1 @@
+"""report.html: one offline page on which to see and hear the units."""

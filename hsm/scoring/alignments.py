@@ -1,0 +1,114 @@
+"""Alignments from any of the files that hold them, and phone maps."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from hsm.annotations.tier import Tier
+from hsm.errors import HsmError
+from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment, read_ctm
+from hsm.io.tables import nfc, read_rows, read_table
+from hsm.recordings.folder import ANNOTATION_SUFFIXES, by_stem, find_files, id_of
+
+Alignment = dict[str, list[Segment]]
+
+_USUAL_TIERS = ("phones", "phone", "phonemes", "units")
+_SILENCE_LABELS = {SILENCE, "sp", "pau"}
+
+
+def read_alignment(name: str, tier: str | None = None) -> Alignment:
+    """A CTM, a TextGrid, an ELAN file, a folder of those two, or labels for each frame."""
+    path = Path(name)
+    if name.startswith(("ark:", "ark,t:")):
+        return _read_frame_table(name.partition(":")[2])
+    if name and path.is_dir():
+        return _read_annotations(path, find_files(path, ANNOTATION_SUFFIXES), tier)
+    if path.suffix.lower() in ANNOTATION_SUFFIXES:
+        return _read_annotations(path.parent, [Path(path.name)], tier)
+    if path.suffix.lower() == ".jsonl":
+        return _read_jsonl(name)
+    return _read_frame_table(name) if path.is_file() and _holds_frames(path) else read_ctm(name)
+
+
+def read_reference(name: str, tier: str | None, phone_map: Path | None) -> Alignment:
+    """The map's lines are `label new-label`, or `label` alone to leave its frames unscored."""
+    rows = read_table(phone_map) if phone_map else {}
+    if faulty := [row for row in rows.values() if len(row.fields) > 1]:
+        raise HsmError(f"{faulty[0].place}: expected `label new-label`, or `label` to drop it")
+    mapping = {key: nfc(row.rest) for key, row in rows.items()}
+    return {
+        key: [one._replace(label=new) for one in line if (new := mapping.get(one.label, one.label))]
+        for key, line in read_alignment(name, tier).items()
+    }
+
+
+def _holds_frames(path: Path) -> bool:
+    """Its first line is longer than a CTM's, and holds no times."""
+    with path.open("rb") as file:
+        fields = next(filter(None, map(bytes.split, file)), [])
+    return len(fields) > 6 and b";;" not in fields[0] and not re.match(rb"\d*\.\d", fields[3])
+
+
+def _from_frames(labels: Iterable[object]) -> list[Segment]:
+    segments, start = [], 0
+    for label, run in groupby(labels):
+        end = start + len(list(run))
+        segments.append(Segment(start / FRAMES_PER_SECOND, end / FRAMES_PER_SECOND, str(label)))
+        start = end
+    return segments
+
+
+def _read_frame_table(name: str) -> Alignment:
+    return {
+        key: _from_frames(label for label in row.fields if label not in ("[", "]"))
+        for key, row in read_table(name).items()
+    }
+
+
+def _read_jsonl(name: str) -> Alignment:
+    alignment = {}
+    for row in read_rows(name):
+        try:
+            record = json.loads(f"{row.key} {row.rest}")
+            alignment[nfc(record["file"])] = _from_frames(record["units"])
+        except (ValueError, KeyError, TypeError):
+            raise HsmError(f'{row.place}: expected {{"file": "id", "units": [...]}}') from None
+    return alignment
+
+
+def _read_annotations(folder: Path, paths: Sequence[Path], name: str | None) -> Alignment:
+    """Blank time is silence, unless the tiers label their silences: then it is not scored."""
+    from hsm.annotations.files import merged_tiers
+
+    if not paths:
+        raise HsmError(f"{folder}: holds no TextGrid or ELAN file")
+    lines = {}
+    for stem, files in by_stem(paths).items():
+        tier = _choose(merged_tiers(folder / one for one in files), name, folder / files[0])
+        lines[id_of(stem)] = [one._replace(label=nfc(one.label.strip())) for one in tier.segments]
+    if any(one.label.casefold() in _SILENCE_LABELS for line in lines.values() for one in line):
+        return {key: [one for one in line if one.label] for key, line in lines.items()}
+    return {key: _with_silence(line) for key, line in lines.items()}
+
+
+def _with_silence(segments: list[Segment]) -> list[Segment]:
+    filled, reached = [], 0.0
+    for one in segments:
+        if one.start > reached:
+            filled.append(Segment(reached, one.start, SILENCE))
+        filled.append(one._replace(label=one.label or SILENCE))
+        reached = one.end
+    return filled
+
+
+def _choose(tiers: list[Tier], name: str | None, place: Path) -> Tier:
+    listed = {nfc(tier.name): tier for tier in tiers if not tier.points}
+    if name and nfc(name) in listed:
+        return listed[nfc(name)]
+    usual = [key for one in _USUAL_TIERS for key in listed if key.casefold() == one]
+    if not name and (usual or len(listed) == 1):
+        return listed[(usual or list(listed))[0]]
+    cause = f'has no tier "{name}"' if name else "has no tier that is plainly the phones"
+    raise HsmError(f"{place}: {cause}; name one of: {', '.join(listed)}")
