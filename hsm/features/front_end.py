@@ -9,19 +9,37 @@ from hsm.errors import HsmError
 from hsm.features import normalise
 from hsm.features.deltas import add_deltas
 from hsm.features.mfcc import Mfcc
+from hsm.features.network import Bottleneck
 from hsm.features.normalise import Normaliser
 from hsm.model import Model
 
 
-def front_end(cepstra: np.ndarray, normaliser: Normaliser) -> np.ndarray:
-    """13 normalised cepstra and their deltas."""
-    return add_deltas(((cepstra - normaliser.centre) / normaliser.scale)[:, :13])
+_CEPSTRA = 13
+_DIFFERENCES = slice(_CEPSTRA, _CEPSTRA + 23)  # the first ones, and ten of the second
+
+
+def front_end(
+    cepstra: np.ndarray, normaliser: Normaliser, network: Bottleneck | None
+) -> np.ndarray:
+    """13 normalised cepstra and their deltas, or the network's outputs in place of the cepstra.
+
+    The network tells phones apart across voices but blurs their edges; the deltas mark those.
+    """
+    centred = cepstra - normaliser.centre
+    plain = add_deltas((centred / normaliser.scale)[:, :_CEPSTRA])
+    return np.hstack([network(centred), plain[:, _DIFFERENCES]]) if network else plain
+
+
+def front_end_settings(network: Bottleneck | None) -> dict[str, str]:
+    return (
+        {"front_end": "network", "network": network.digest} if network else {"front_end": "deltas"}
+    )
 
 
 def features_for(model: Model, utterances: Sequence[np.ndarray]) -> list[np.ndarray]:
     """What the recipe would make for `model` of one speaker's utterances, at 16 kHz."""
     settings = model.features or {}
-    if settings.get("front_end") != "deltas":
+    if "front_end" not in settings:
         raise HsmError("the model's features were made elsewhere; decode those with hsm-decode")
     mfcc = Mfcc(**{one.name: settings[one.name] for one in fields(Mfcc)})
     cepstra = {f"{index:09}": mfcc(samples) for index, samples in enumerate(utterances)}
@@ -29,4 +47,5 @@ def features_for(model: Model, utterances: Sequence[np.ndarray]) -> list[np.ndar
         normalisers = normalise.by_speaker(cepstra.items(), dict.fromkeys(cepstra, ""))
     else:
         normalisers = normalise.by_utterance(cepstra.items())
-    return [front_end(matrix, normalisers[key]) for key, matrix in cepstra.items()]
+    network = Bottleneck(model.network) if model.network else None
+    return [front_end(matrix, normalisers[key], network) for key, matrix in cepstra.items()]

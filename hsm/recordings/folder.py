@@ -26,7 +26,7 @@ def is_data_directory(folder: Path) -> bool:
 
 
 def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Sorted and relative to `folder`. Hidden files and folders are left out; links are followed."""
+    """Sorted and relative to `folder`. Hidden names are left out, and links are followed."""
 
     def fail(error: OSError) -> None:
         raise error
