@@ -9,6 +9,7 @@
 #   --model hshmm|shmm|hmm     default hshmm
 #   --sources "DIR DIR ..."    train the prior on these transcribed languages
 #   --prior FILE               or take a trained one; with neither, the one that ships
+#   --units N                  about so many units; by default the speech decides
 #   --trained FILE             learn nothing: apply an earlier run's final.mdl
 #   --tier NAMES               take utterances from these ELAN or Praat tiers, not from pauses
 #   --speakers HOW             auto, recording, folder, tier or label
@@ -20,9 +21,9 @@
 #   --stage N  --stop-stage N  redo from one stage; stop after one
 #   --seed N  --config FILE    conf/default.conf lists every setting; each is an option too
 #
-# Stages: 0 sources, 1 monophones, 2 front end, 3 prior, 4 target, 5 features, 6 units, 7 decode,
-# 8 score, 9 annotations, 10 report. The same command again resumes. Start with EXP/report.html;
-# the units are in EXP/units.ctm, EXP/textgrid and EXP/eaf.
+# Stages: 0 sources, 1 monophones, 2 front end, 3 prior, 4 target, 5 find units, 6 refine them,
+# 7 decode, 8 score, 9 annotations, 10 report. The same command again resumes. Start with
+# EXP/report.html; the units are in EXP/units.ctm, EXP/textgrid and EXP/eaf.
 #
 #  e.g.: ./run.sh --sources "data/swahili data/wolof" --target data/mboshi --exp exp/mboshi
 # shellcheck disable=SC2154  # the settings are read from conf/default.conf
@@ -41,17 +42,32 @@ prepare_sources() {
   step make_feats "$source_data"
 }
 
-train_monophones() {
+monophones() {
   step train_monophones --iterations "$monophone_iterations" --states "$states" \
     --gaussians "$gaussians" --silence-states "$silence_states" \
-    --silence-gaussians "$silence_gaussians" "$source_data" "$exp/monophones"
+    --silence-gaussians "$silence_gaussians" "$@"
+}
+
+train_monophones() { monophones "$source_data" "$exp/monophones"; }
+
+# The network, the sources' features through it, and monophones on those.
+train_front_end() {
+  local dir=$exp/front_end
+  [ -f "$dir/network" ] || step train_network --epochs "$network_epochs" --device "$device" \
+    "$exp/monophones/final.mdl" "$source_data" "$dir"
+  [ -f "$dir/data/feats.scp" ] || step make_feats --network "$dir/network" "$source_data" "$dir/data"
+  monophones "$dir/data" "$dir/monophones"
 }
 
 train_prior() {
+  local start=$exp/monophones features=$source_data network=''
+  if [ "$front_end" = network ]; then
+    start=$exp/front_end/monophones features=$exp/front_end/data network=$exp/front_end/network
+  fi
   hsm-init-prior --unit-dimension "$unit_dimension" --language-dimension "$language_dimension" \
-    --mapping "$mapping" "$exp/monophones/final.mdl" "$exp/prior/0.mdl"
+    --mapping "$mapping" ${network:+--network "$network"} "$start/final.mdl" "$exp/prior/0.mdl"
   step train --transcripts true --iterations "$prior_iterations" --steps "$prior_steps" \
-    --samples "$samples" --device "$device" "$source_data" "$exp/prior"
+    --samples "$samples" --device "$device" "$features" "$exp/prior"
   write_file "$exp/prior.mdl" <"$exp/prior/final.mdl"
 }
 
@@ -61,18 +77,29 @@ prepare_target() {
   step make_mfcc --mel-bins "$mel_bins" --normalise "$normalise" --channel "$channel" "$data"
 }
 
-make_features() {
-  step make_feats "$data"
+find_units() {
+  step find_units --prior "$prior" --minutes "$subset_minutes" --iterations "$subset_iterations" \
+    --merge-threshold "$merge_threshold" --units "$units" --adaptations "$adaptations" \
+    --seed "$seed" --steps "$steps" --samples "$samples" --device "$device" "$data" "$exp/search" \
+    -- --max-units "$max_units" --acoustic-scale "$acoustic_scale" --durations "$durations" \
+    --states "$states" --gaussians "$gaussians" --silence-states "$silence_states" \
+    --silence-gaussians "$silence_gaussians"
 }
 
-discover_units() {
-  hsm-init-units ${prior:+--prior "$prior"} --units "$units" --states "$states" \
-    --gaussians "$gaussians" --silence-states "$silence_states" \
-    --silence-gaussians "$silence_gaussians" --acoustic-scale "$acoustic_scale" --seed "$seed" \
-    "scp:$data/feats.scp" "$exp/units/0.mdl"
-  step train --iterations "$iterations" --subset-iterations "$subset_iterations" \
-    --subset-minutes "$subset_minutes" --steps "$steps" --samples "$samples" --seed "$seed" \
-    --device "$device" "$data" "$exp/units"
+# The features of all the target's speech, as the model $1 reads them.
+make_features() {
+  local network=''
+  [ "$front_end" != network ] || network=$1
+  [ -f "$data/feats.scp" ] || step make_feats --network "$network" "$data"
+}
+
+refine_units() {
+  make_features "$exp/search/final.mdl"
+  mkdir -p "$exp/units"
+  write_file "$exp/units/0.mdl" <"$exp/search/final.mdl"
+  step train --iterations "$((iterations - subset_iterations))" --steps "$steps" \
+    --samples "$samples" --seed "$seed" --device "$device" "$data" "$exp/units"
+  cat "$exp/search/elbo.txt" "$exp/units/elbo.txt" | write_file "$exp/elbo.txt"
   if [ -n "$prior" ]; then
     step add_hints --ipa-map "$ipa_map" "$prior" "$exp/units/final.mdl" "$data" "$exp/units" \
       "$exp/final.mdl"
@@ -81,7 +108,10 @@ discover_units() {
   fi
 }
 
-take_trained() { write_file "$exp/final.mdl" <"$trained"; }
+take_trained() {
+  make_features "$trained"
+  write_file "$exp/final.mdl" <"$trained"
+}
 
 decode() {
   step decode "$exp/final.mdl" "$data" "$exp/decode" "$utterance_units"
@@ -116,18 +146,19 @@ shape="states gaussians silence_states silence_gaussians"
 if [ -n "$sources" ]; then
   run_stage 0 prepare_sources "sources_digest mel_bins normalise" data/sources
   run_stage 1 train_monophones "monophone_iterations $shape" monophones
-  run_stage 3 train_prior \
-    "unit_dimension language_dimension mapping prior_iterations prior_steps samples" prior.mdl prior
+  if [ "$front_end" = network ]; then run_stage 2 train_front_end network_epochs front_end; fi
+  run_stage 3 train_prior "front_end unit_dimension language_dimension mapping prior_iterations \
+    prior_steps samples" prior.mdl prior
 fi
 if [ -n "$target" ]; then
   run_stage 4 prepare_target "target_digest mel_bins normalise channel tier speakers \
     exclude_speakers" data/target
-  run_stage 5 make_features "front_end prior_digest" data/target/feats.scp
   if [ -n "$trained" ]; then
-    run_stage 6 take_trained prior_digest final.mdl units
+    run_stage 6 take_trained prior_digest final.mdl units elbo.txt data/target/feats.scp
   else
-    run_stage 6 discover_units "model $shape units acoustic_scale iterations subset_iterations \
-      subset_minutes steps samples seed ipa_map_digest" final.mdl units
+    run_stage 5 find_units "model front_end prior_digest $shape max_units units merge_threshold \
+      acoustic_scale durations subset_iterations subset_minutes adaptations steps samples seed" search
+    run_stage 6 refine_units "iterations ipa_map_digest" final.mdl units elbo.txt data/target/feats.scp
   fi
   run_stage 7 decode "" units.ctm decode scores.json report.html
   if [ -n "$ref" ]; then run_stage 8 score "ref_digest ref_tier" scores.json; fi

@@ -31,7 +31,7 @@ def prepare(source: Path, data: Path, folder: Path) -> Path:
         ("hsm-import-data", source, data),
         ("steps/make_mfcc.sh", "--mel-bins", 23, data),
         ("steps/make_feats.sh", data),
-        ("hsm-init-units", "--units", 100, f"scp:{data}/feats.scp", folder / "0.mdl"),
+        ("hsm-init-units", "--max-units", 100, f"scp:{data}/feats.scp", folder / "0.mdl"),
         ("steps/train.sh", *subset, data, folder),
     ]:
         subprocess.run(list(map(str, command)), check=True)

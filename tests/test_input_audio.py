@@ -146,7 +146,7 @@ def test_silence_constants_and_clipping_stay_finite(tmp_path, tool, names, monke
     tool("compute-cmvn", "--utt2spk", "utt2spk", "ark:mfcc", "ark:cmvn")
     tool("make-feats", "ark:cmvn", "ark:mfcc", "ark:feats")
     for features in ("ark:feats", "ark:mfcc"):
-        tool("init-units", "--units", 5, features, "model")
+        tool("init-units", "--max-units", 5, features, "model")
         for _ in range(4):
             tool("acc-stats", "model", features, "stats")  # refuses features that are not finite
             stats = Stats.load(tmp_path / "stats")

@@ -1,8 +1,10 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.errors import HsmError
 
 
 @command(example="hsm-init-prior exp/monophones/final.mdl exp/prior/0.mdl")
@@ -17,6 +19,7 @@ from hsm.cli.base import InputFile, OutputFile, command, log
     help="What the subspace holds: the paper's precision x mean and ln variance, "
     "or mean and ln precision.",
 )
+@click.option("--network", type=InputFile, help="The front end that made the features, to keep.")
 @click.option("--seed", type=click.IntRange(min=0), default=0)
 @click.argument("monophones_file", metavar="MONOPHONES", type=InputFile)
 @click.argument("out", metavar="PRIOR", type=OutputFile)
@@ -24,11 +27,13 @@ def init_prior(
     unit_dimension: int,
     language_dimension: int,
     mapping: str,
+    network: Path | None,
     seed: int,
     monophones_file: Path,
     out: Path,
 ) -> None:
     """Start a (hyper-)subspace from the monophones of pooled source languages."""
+    from hsm.features.network import Bottleneck
     from hsm.update import monophones
     from hsm.update.initialise import initial_prior
 
@@ -39,6 +44,11 @@ def init_prior(
         mapping=mapping,
         seed=seed,
     )
+    bottleneck = Bottleneck.load(network) if network else None
+    if prior.features and prior.features.get("network") != (bottleneck and bottleneck.digest):
+        raise HsmError(f"{monophones_file}: give --network the one that made its features, if any")
+    if bottleneck:
+        prior = replace(prior, network=bottleneck.tensors)
     prior.save(out)
     counts = len(prior.topology.units) - 1, len(prior.settings["languages"])
     log.info("%d phones of %d languages", *counts)

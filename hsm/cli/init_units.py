@@ -7,7 +7,18 @@ from hsm.cli.base import InputFile, OutputFile, command, log
 
 @command(example="hsm-init-units --prior exp/prior.mdl scp:data/feats.scp exp/0.mdl")
 @click.option("--prior", type=InputFile, help="Its subspace holds the units.  [default: an HMM]")
-@click.option("--units", type=click.IntRange(1, 1000), default=100, help="The truncation.")
+@click.option("--max-units", type=click.IntRange(1, 1000), default=100, help="The truncation.")
+@click.option(
+    "--merge-at",
+    type=click.IntRange(min=1),
+    multiple=True,
+    help="An iteration whose update merges similar units. Repeat it for several.",
+)
+@click.option("--merge-threshold", type=click.FloatRange(min=0), default=0.55)
+@click.option(
+    "--units", type=click.IntRange(1, 500), help="Merge down to so many, from at least twice that."
+)
+@click.option("--durations", type=click.Choice(["fixed", "learned"]), default="fixed")
 @click.option("--states", type=click.IntRange(1, 20), default=3, help="Unless a prior sets it.")
 @click.option("--gaussians", type=click.IntRange(1, 256), default=4, help="Likewise.")
 @click.option("--silence-states", type=click.IntRange(1, 20), default=5, help="Likewise.")
@@ -23,7 +34,11 @@ from hsm.cli.base import InputFile, OutputFile, command, log
 @click.argument("out", metavar="MODEL", type=OutputFile)
 def init_units(
     prior: Path | None,
-    units: int,
+    max_units: int,
+    merge_at: tuple[int, ...],
+    merge_threshold: float,
+    units: int | None,
+    durations: str,
     states: int,
     gaussians: int,
     silence_states: int,
@@ -36,23 +51,32 @@ def init_units(
     """Start a phone loop of silence and random units, for the target language."""
     from hsm.features.reader import FeatureReader
     from hsm.model import Model
-    from hsm.update.initialise import initial_hmm, initial_subspace_hmm
+    from hsm.update import initialise
 
+    if units and not merge_at:
+        raise click.UsageError("--units needs --merge-at.")
+    max_units = max(max_units, 2 * (units or 0))
     if prior:
         trained = Model.load(prior)
         next(iter(FeatureReader(rspecifier, trained.dimension, trained.features)))
-        model = initial_subspace_hmm(trained, units=units, acoustic_scale=acoustic_scale, seed=seed)
+        model = initialise.initial_subspace_hmm(
+            trained, units=max_units, acoustic_scale=acoustic_scale, seed=seed
+        )
     else:
         reader = FeatureReader(rspecifier)
         frames = reader.sample()
-        model = initial_hmm(
+        model = initialise.initial_hmm(
             frames,
             reader.settings,
-            units=units,
+            units=max_units,
             shape=(states, gaussians),
             silence_shape=(silence_states, silence_gaussians),
             acoustic_scale=acoustic_scale,
             seed=seed,
         )
+    if durations == "learned":
+        model = initialise.with_learned_durations(model)
+    if merge_at:
+        model = initialise.with_merging(model, list(merge_at), merge_threshold, units)
     model.save(out)
-    log.info("%s of %d units and silence", model.settings["kind"], units)
+    log.info("%s of %d units and silence", model.settings["kind"], max_units)

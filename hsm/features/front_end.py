@@ -13,7 +13,6 @@ from hsm.features.network import Bottleneck
 from hsm.features.normalise import Normaliser
 from hsm.model import Model
 
-
 _CEPSTRA = 13
 _DIFFERENCES = slice(_CEPSTRA, _CEPSTRA + 23)  # the first ones, and ten of the second
 

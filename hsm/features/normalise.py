@@ -37,7 +37,7 @@ def by_speaker(
     for key, cepstra in features:
         speech = cepstra[is_speech(cepstra[:, 0])].astype(np.float64)
         groups.setdefault(speakers[key], {})[key] = len(speech), speech.mean(0), speech.var(0)
-    normalisers = {}
+    normalisers: dict[str, Normaliser] = {}
     for group in groups.values():
         keys = sorted(group)
         counts, means, variances = map(np.array, zip(*map(group.get, keys), strict=True))

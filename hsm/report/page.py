@@ -55,7 +55,7 @@ def render_report(
         sounds=sounds,
         spectrograms={one: media.spectrogram_uri(samples[one]) for one in shown if one in sounds},
         places=charts.unit_map(model, units),
-        curve=charts.training_curve(exp / "units/elbo.txt"),
+        curve=charts.training_curve(exp / "elbo.txt"),
         skipped=skipped[:_MOST_SKIPPED],
         skipped_count=len(skipped),
         scores=frames and score(frames),

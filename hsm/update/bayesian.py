@@ -12,6 +12,7 @@ import numpy as np
 from hsm.io.tensors import under_prefix, with_prefix
 from hsm.model import RETIRED, Model
 from hsm.stats import Stats
+from hsm.update import merging, transitions
 from hsm.update.conjugate import ConjugateMixtures
 from hsm.update.dirichlet_process import Sticks
 from hsm.update.gaussians import Expectations, Standardiser
@@ -23,6 +24,8 @@ _RETIRING_COUNT = 1e-4  # a unit expected less often than this is not worth eval
 
 def update(model: Model, stats: Stats, optimiser: Optimiser) -> Model:
     topology, settings = model.topology, model.settings
+    if model.iteration + 1 in settings.get("merge_at", []):
+        stats = merging.merge_units(model, stats)
     moments = Standardiser.of_model(model).moments(stats)
     conjugate_count = len(model.posterior["conjugate/state"])
     conjugate = ConjugateMixtures.from_moments(
@@ -36,6 +39,8 @@ def update(model: Model, stats: Stats, optimiser: Optimiser) -> Model:
 
         speech = moments.select(slice(conjugate_count, None))
         posterior |= embeddings.update(model, speech, optimiser)
+    if "transitions" in posterior:
+        posterior["transitions"] = transitions.posterior_counts(topology, stats)
 
     counts = stats.state_visits[topology.first_state]
     if "languages" in settings:
@@ -60,6 +65,9 @@ def refreshed(model: Model) -> Model:
         divergence += subspace_divergence
     if "languages" not in model.settings:
         divergence += _sticks_of(model).divergence()
+    if (stay_and_leave := model.posterior.get("transitions")) is not None:
+        model = replace(model, log_transitions=transitions.log_probabilities(stay_and_leave))
+        divergence += transitions.divergence(stay_and_leave)
     expected = Expectations(*map(np.concatenate, zip(*parts, strict=True)))
     rows = Standardiser.of_model(model).rows(expected, model.settings["acoustic_scale"])
     return replace(model, natural_parameters=rows, divergence=divergence)

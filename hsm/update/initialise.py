@@ -10,6 +10,7 @@ from hsm.data.pool import split_name
 from hsm.errors import HsmError
 from hsm.io.tensors import Tensors, with_prefix
 from hsm.model import Model, Topology
+from hsm.update import transitions
 from hsm.update.bayesian import refreshed
 from hsm.update.conjugate import ConjugateMixtures
 from hsm.update.dirichlet_process import Sticks
@@ -102,6 +103,23 @@ def initial_subspace_hmm(prior: Model, *, units: int, acoustic_scale: float, see
     settings = {name: prior.settings[name] for name in ("kind", "mapping")}
     settings["acoustic_scale"] = acoustic_scale
     return _phone_loop_model(topology, posterior, settings, prior.features, prior.network)
+
+
+def with_learned_durations(model: Model) -> Model:
+    counts = transitions.prior_counts(model.topology)
+    return refreshed(replace(model, posterior=model.posterior | {"transitions": counts}))
+
+
+def with_merging(
+    model: Model, iterations: list[int], threshold: float, wanted: int | None
+) -> Model:
+    """At these iterations, merge units down to `threshold`, or to the number `wanted`."""
+    merging = {
+        "merge_at": sorted(set(iterations)),
+        "merge_threshold": threshold,
+        "wanted_units": wanted,
+    }
+    return replace(model, settings=model.settings | merging)
 
 
 def _phone_loop_model(

@@ -18,6 +18,8 @@ read_settings() {
   [ -z "$sources" ] || _split_sources
   [ -n "$target$sources" ] || _use_demo
   exp=$(absolute "${exp:-exp/$model}")
+  [ "$subset_iterations" -lt "$iterations" ] || subset_iterations=$((iterations - 1))
+  [ -z "$units" ] || [ "$subset_iterations" -gt 0 ] || die "--units needs at least 2 iterations"
   _choose_prior
   _digest_inputs
   scoring=()
@@ -34,12 +36,16 @@ _read_file() {
 _check_values() {
   require_values 'hshmm|shmm|hmm' "hshmm, shmm or hmm" model
   require_values 'speaker|utterance' "speaker or utterance" normalise
-  require_values 'deltas' "deltas" front_end
+  require_values 'network|deltas' "network or deltas" front_end
   require_values 'direct|natural' "direct or natural" mapping
   require_values '[1-9][0-9]{0,5}' "a positive whole number" nj mel_bins states gaussians \
     silence_states silence_gaussians unit_dimension monophone_iterations prior_iterations \
-    prior_steps units iterations subset_minutes steps
-  require_values '0|[1-9][0-9]{0,8}' "a whole number" seed language_dimension subset_iterations samples
+    network_epochs prior_steps max_units iterations subset_minutes steps
+  require_values '0|[1-9][0-9]{0,8}' "a whole number" seed language_dimension adaptations \
+    subset_iterations samples
+  require_values '([1-9][0-9]?|[1-4][0-9][0-9])?' "a number below 500, or empty" units
+  require_values 'fixed|learned' "fixed or learned" durations
+  require_values '[0-9]+(\.[0-9]*)?|\.[0-9]+' "a number such as 0.7" merge_threshold
   require_values '[0-9]?|10' "a stage from 0 to 10" stage stop_stage
   require_values '[0-9]{1,6}' "a whole number of seconds" min_speech
   require_values 'auto|recording|folder|tier|label' "auto, recording, folder, tier or label" speakers
@@ -89,14 +95,17 @@ _choose_prior() {
   prior_digest=''
   if [ -n "$trained" ]; then
     case $(_physical "$(dirname "$trained")")/ in
-      "$(_physical "$exp")"/ | "$(_physical "$exp")"/units/)
+      "$(_physical "$exp")"/ | "$(_physical "$exp")"/units/ | "$(_physical "$exp")"/search/*)
         die "$trained: would be overwritten; choose another --exp" ;;
     esac
     min_speech=0
     _follow_model "$trained"
   elif [ "$model" = hmm ] && [ -z "$prior" ]; then
     [ -n "$target" ] || die "--model hmm has no prior to train; give --target"
-    sources=''
+    # The plain baseline: it has no sources to learn a front end from, and its ELBO never falls.
+    if was_given front_end && [ "$front_end" = network ]; then die "--model hmm has no network"; fi
+    sources='' front_end=deltas
+    was_given merge_threshold || merge_threshold=0
   elif [ -n "$sources" ]; then
     [ "$model" = hshmm ] || language_dimension=0
     [ "$model" = shmm ] || [ "$language_dimension" -gt 0 ] || die "that is --model shmm"

@@ -1,0 +1,1 @@
+"""The multilingual phone classifier whose bottleneck is the learned front end, in torch."""

@@ -1,0 +1,65 @@
+"""Fit the front end to the target's speech, with the discovered units for labels."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hsm.classifier.examples import Examples
+from hsm.classifier.perceptron import class_means, descend, exported, imported, outputs_of
+from hsm.classifier.perturb import Perturber
+from hsm.device import torch_device
+from hsm.features.front_end import front_end_settings
+from hsm.features.network import Bottleneck
+from hsm.model import Model
+
+_LEARNING_RATE = 1e-3
+_PERTURBATION = 0.45  # of the strength used on the sources
+_MOST_DRAWS_OF_A_FRAME = 3
+
+
+def adapt_front_end(
+    model: Model, examples: Examples, *, draws: int, seed: int, device: str
+) -> Model:
+    """Draw each frame's outputs towards the mean of its state's, and keep their overall spread.
+
+    The outputs stay in the space of the prior, so the model's Gaussians and subspace still apply.
+    """
+    old, where = Bottleneck(model.network), torch_device(device)
+    body = imported(old.layers).to(where)
+    offsets, projection = old.tensors["offsets"], examples.mfcc.cosines @ old.tensors["projection"]
+    inputs = examples.inputs(projection, offsets)
+    before, states = outputs_of(body, inputs), examples.states[examples.sample]
+    means = class_means(before, states)
+    deviations = (before - means[states]).std(axis=0) + 1e-6
+
+    seen = np.isin(examples.states, states)
+    spectra, frames, labels, targets, scale = (
+        torch.from_numpy(one).to(where)
+        for one in (
+            examples.spectra,
+            examples.frames[seen],
+            examples.states[seen],
+            means.astype(np.float32),
+            deviations.astype(np.float32),
+        )
+    )
+    perturber = Perturber(
+        examples.mfcc, spectra, offsets, projection, strength=_PERTURBATION, noisy_share=0
+    )
+
+    def loss(batch: Tensor) -> Tensor:
+        return ((body(perturber(frames[batch])) - targets[labels[batch]]) / scale).square().mean()
+
+    torch.manual_seed(seed * 1000 + model.iteration)
+    descend(
+        body, loss, len(frames), min(draws, _MOST_DRAWS_OF_A_FRAME * len(frames)), _LEARNING_RATE
+    )
+
+    after = outputs_of(body, inputs)
+    gain = before.std(axis=0) / (after.std(axis=0) + 1e-6)
+    shift = before.mean(axis=0) - gain * after.mean(axis=0)
+    new = Bottleneck(old.tensors | exported(body, np.diag(gain), shift))
+    features = model.features and model.features | front_end_settings(new)
+    return replace(model, network=new.tensors, features=features)

@@ -1,0 +1,95 @@
+"""Train the classifier, and turn its bottleneck into the front end."""
+
+import logging
+import time
+from pathlib import Path
+
+import numpy as np
+import scipy.linalg
+import torch
+from torch import Tensor, nn
+
+from hsm.classifier.examples import Examples
+from hsm.classifier.perceptron import class_means, descend, exported, outputs_of, perceptron
+from hsm.classifier.perturb import Perturber
+from hsm.device import torch_device
+from hsm.errors import HsmError
+from hsm.features.network import Bottleneck
+from hsm.io.tensors import checksum, load_tensors, save_tensors
+
+_OFFSETS = (-13, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 13)
+_CEPSTRA = 20  # higher ones show the pitch, and so the speaker
+_HIDDEN = (320, 320, 320)
+_BOTTLENECK = 32
+_OUTPUTS = 16  # its most discriminant directions
+_LEARNING_RATE = 3e-3
+
+log = logging.getLogger("hsm")
+
+
+def train_front_end(
+    examples: Examples, *, epochs: int, seed: int, device: str, checkpoint: Path
+) -> Bottleneck:
+    """Each epoch depends only on the weights before it, so `checkpoint` resumes exactly."""
+    if examples.mfcc.num_mel_bins < _CEPSTRA:
+        raise HsmError(f"the network needs at least {_CEPSTRA} mel bins, with as many cepstra")
+    where = torch_device(device)
+    spectra, frames, classes, languages = (
+        torch.from_numpy(one).to(where)
+        for one in (examples.spectra, examples.frames, examples.classes, examples.languages)
+    )
+    # Added to the logits, so that the network need not tell the languages apart.
+    log_shares = torch.from_numpy(examples.log_class_shares()).to(spectra)
+    offsets, projection = np.array(_OFFSETS), _input_projection(examples)
+    perturber = Perturber(examples.mfcc, spectra, offsets, projection)
+
+    torch.manual_seed(seed)
+    body = perceptron([len(_OFFSETS) * _CEPSTRA, *_HIDDEN, _BOTTLENECK])
+    classifier = nn.Sequential(body, nn.Linear(_BOTTLENECK, log_shares.shape[1])).to(where)
+
+    def loss(batch: Tensor) -> Tensor:
+        logits = classifier(perturber(frames[batch])) + log_shares[languages[batch]]
+        return nn.functional.cross_entropy(logits, classes[batch])
+
+    job = checksum({"epochs": epochs, "seed": seed}, {"in": projection, "out": examples.classes})
+    first, started = _resume(classifier, checkpoint, job), time.monotonic()
+    for epoch in range(first, epochs):
+        torch.manual_seed(seed * 1000 + epoch + 1)
+        span = (epoch / epochs, (epoch + 1) / epochs)
+        mean_loss = descend(classifier, loss, len(frames), len(frames), _LEARNING_RATE, span)
+        weights = {name: one.cpu().numpy() for name, one in classifier.state_dict().items()}
+        save_tensors(checkpoint, "checkpoint", {"job": job, "epochs": epoch + 1}, weights)
+        left = (time.monotonic() - started) * (epochs - epoch - 1) / (epoch + 1 - first)
+        message = "progress: epoch %d of %d, cross-entropy %.3f, about %d s left"
+        log.info(message, epoch + 1, epochs, mean_loss, left)
+
+    outputs = outputs_of(body, examples.inputs(projection, offsets))
+    directions = _discriminant_directions(outputs, examples.classes[examples.sample])
+    inputs = {"projection": np.linalg.inv(examples.mfcc.cosines) @ projection, "offsets": offsets}
+    return Bottleneck(inputs | exported(body, directions, -outputs.mean(axis=0) @ directions))
+
+
+def _input_projection(examples: Examples) -> np.ndarray:
+    """(bins, K) The DCT, half whitened: low cepstra keep more weight than high ones."""
+    cosines = examples.mfcc.cosines[:, :_CEPSTRA]
+    cosines = cosines / np.linalg.norm(cosines, axis=0)
+    deviations = (examples.spectra[examples.frames[examples.sample]] @ cosines).std(axis=0)
+    return (cosines / np.sqrt(3 * deviations + 1e-6)).astype(np.float32)
+
+
+def _resume(classifier: nn.Module, checkpoint: Path, job: str) -> int:
+    """How many epochs of this job are finished."""
+    if not checkpoint.exists():
+        return 0
+    header, weights = load_tensors(checkpoint, "checkpoint")
+    if header["job"] != job:
+        return 0
+    classifier.load_state_dict({name: torch.tensor(one) for name, one in weights.items()})
+    return header["epochs"]
+
+
+def _discriminant_directions(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The best first; within a class they are uncorrelated, which suits diagonal Gaussians."""
+    within = np.cov((values - class_means(values, classes)[classes]).T)
+    directions = scipy.linalg.eigh(np.cov(values.T), within + 1e-9 * np.eye(len(within)))[1]
+    return directions[:, ::-1][:, :_OUTPUTS]

@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import click
+
+from hsm.cli.aligned_examples import aligned_examples
+from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.graph_options import networks_for
+
+
+@command(
+    example="hsm-train-network exp/monophones/final.mdl data/text data/lexicon.txt "
+    "scp:data/feats.scp scp:data/cmvn.scp scp:data/mfcc.scp exp/network"
+)
+@click.option("--epochs", type=click.IntRange(min=1), default=5)
+@click.option("--seed", type=click.IntRange(min=0), default=0)
+@click.option("--device", default="cpu", help="For torch, such as cuda.")
+@click.argument("model_file", metavar="MONOPHONES", type=InputFile)
+@click.argument("text", type=InputFile)
+@click.argument("lexicon", type=InputFile)
+@click.argument("feats", metavar="FEATS-RSPECIFIER")
+@click.argument("cmvn", metavar="CMVN-RSPECIFIER")
+@click.argument("mfcc", metavar="MFCC-RSPECIFIER")
+@click.argument("out", metavar="NETWORK", type=OutputFile)
+def train_network(
+    epochs: int,
+    seed: int,
+    device: str,
+    model_file: Path,
+    text: Path,
+    lexicon: Path,
+    feats: str,
+    cmvn: str,
+    mfcc: str,
+    out: Path,
+) -> None:
+    """Train the front end: align FEATS with the monophones, and learn their states from the MFCCs.
+
+    FEATS and MFCC list the same utterances in the same order. Run again, it resumes.
+    """
+    from hsm.classifier.train import train_front_end
+    from hsm.update import monophones
+
+    model = monophones.load(model_file)
+    examples = aligned_examples(model, networks_for(model, text, lexicon), feats, cmvn, mfcc)
+    checkpoint = out.with_name(f"{out.name}.checkpoint")
+    train_front_end(examples, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint).save(
+        out
+    )
+    checkpoint.unlink()
+    log.info("Trained on %d frames", len(examples.frames))
