@@ -15,7 +15,7 @@ from hsm.update.bayesian import refreshed
 
 HINTS = 3
 _FEWEST_FRAMES = 3
-_SOFTNESS = 0.1  # the power of the phones' densities; frames are far from independent
+_SOFTNESS = 0.3  # the power of the phones' densities; frames are far from independent
 
 
 def source_recogniser(prior: Model, model: Model) -> Model:

@@ -87,7 +87,7 @@ def _referring_spans(tier: Element, spans: dict[str, Span]) -> dict[str, Span]:
     children: dict[str, list[str]] = {}
     for one in tier.iterfind("ANNOTATION/REF_ANNOTATION"):
         children.setdefault(one.attrib["ANNOTATION_REF"], []).append(one.attrib["ANNOTATION_ID"])
-    result = {}
+    result: dict[str, Span] = {}
     for parent, keys in children.items():
         edges = np.linspace(*spans[parent], len(keys) + 1).tolist()
         result |= {key: (edges[index], edges[index + 1]) for index, key in enumerate(keys)}

@@ -9,7 +9,7 @@ import numpy as np
 from hsm.data.directory import DataDirectory
 from hsm.io.ctm import SILENCE, Segment
 
-_EXAMPLES = 4
+_EXAMPLES = 3
 _CONTEXT = 0.35  # seconds on each side
 _LONGEST_EXAMPLE = 1.0
 _EXCERPTS = 4
