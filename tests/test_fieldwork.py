@@ -16,6 +16,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 import hsm
 from hsm.errors import HsmError
+from hsm.hints import ipa_hints, source_recogniser
 from hsm.io.audio import read_audio
 from hsm.io.ctm import format_ctm, read_ctm
 from hsm.model import Model
@@ -102,6 +103,16 @@ def test_the_installed_recipe_writes_everything(work):
     assert {one for symbols in hints.values() for one in symbols} <= {
         phone.replace("ː", "") for phone in phones
     }
+
+
+def test_a_unit_that_is_a_source_phone_is_hinted_as_that_phone(work):
+    prior = Model.load(work / "out/prior.mdl")
+    phones = source_recogniser(prior, Model.load(work / "out/final.mdl"))
+    features = load_features(f"scp:{work}/out/data/target/feats.scp").values()
+    respelt = {unit: unit.upper() for unit in prior.topology.units}
+    hints = ipa_hints(prior, phones, features, respelt)
+    hits = [respelt[unit].replace("ː", "") in symbols for unit, symbols in hints.items()]
+    assert len(hits) > 10 and np.mean(hits) > 0.7
 
 
 def test_an_install_from_git_applies_a_trained_model(work, repository):
