@@ -66,6 +66,13 @@ def test_cuts_fall_in_pauses_and_lose_no_speech(gain):
         assert start - 0.5 < first <= start and start + 1.5 <= last < start + 2
 
 
+def test_a_breath_joins_the_nearer_utterance():
+    samples = talk([2, 7], 15)
+    samples[round(5.6 * RATE) : round(5.8 * RATE)] *= 12
+    (_, first_end), (second_start, _) = find_speech([samples]).spans
+    assert first_end < 4 and 5 < second_start < 5.6
+
+
 def test_unbroken_speech_is_cut_without_gaps():
     spans = np.array(find_speech([talk(np.arange(40) * 1.5, 60)]).spans)
     assert np.ptp(spans, axis=1).max() <= 10

@@ -23,6 +23,9 @@ _FLOOR = 1e-6  # about the band's power in the rounding noise of 16 bits
 _LEAST_RISE = 7.0  # dB above the background
 _RISE_SHARE = 0.3  # of the way from the background to the loudest level nearby
 _PAUSE = 25  # steps; a shorter one is not cut at
+_LONG_PAUSE = 100  # steps; a longer one is always cut at
+_FAINT = 15.0  # dB below the loudest level nearby
+_LEAST_LOUD = 15  # steps that are not faint, for a stretch to be an utterance of its own
 _MARGIN = 15  # steps of a pause that stay with the speech on each side
 _LONGEST = 10 * _STEPS
 _SHORTEST = 2 * _STEPS  # of the parts of a stretch that had no pause
@@ -36,13 +39,14 @@ class Speech(NamedTuple):
 def find_speech(audio: Iterable[np.ndarray]) -> Speech:
     """`audio` is a stream of blocks at 16 kHz. A short recording with any speech stays whole."""
     levels, duration = _levels(audio)
-    active = np.flatnonzero(_is_active(levels)) if len(levels) else np.zeros(0, int)
-    if not len(active):
+    if not len(levels):
+        return Speech(duration, [])
+    active, loud = _activity(levels)
+    if not active.any():
         return Speech(duration, [])
     if len(levels) <= _LONGEST:
         return Speech(duration, [(0.0, duration)])
-    pauses = np.flatnonzero(np.diff(active) > _PAUSE)
-    starts, ends = active[np.r_[0, pauses + 1]], active[np.r_[pauses, -1]] + 1
+    starts, ends = _stretches(active, loud)
     middles = (ends[:-1] + starts[1:]) // 2
     starts = np.maximum(starts - _MARGIN, np.r_[0, middles])
     ends = np.minimum(ends + _MARGIN, np.r_[middles, len(levels)])
@@ -71,12 +75,34 @@ def _levels(audio: Iterable[np.ndarray]) -> tuple[np.ndarray, float]:
     return 10 * np.log10(np.concatenate(powers) + _FLOOR), samples / SAMPLE_RATE
 
 
-def _is_active(levels: np.ndarray) -> np.ndarray:
-    """Speech rises and falls within seconds. Hum, hiss and tones do not, and clicks are brief."""
+def _stretches(active: np.ndarray, loud: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the stretches between pauses start and end.
+
+    A breath or a knock joins its nearer neighbour: alone, it would be normalised into speech.
+    """
+    steps, loud_before = np.flatnonzero(active), np.r_[0, np.cumsum(loud)]
+    pauses = np.flatnonzero(np.diff(steps) > _PAUSE)
+    while True:
+        starts, ends = steps[np.r_[0, pauses + 1]], steps[np.r_[pauses, -1]] + 1
+        gaps = np.r_[np.inf, starts[1:] - ends[:-1], np.inf]
+        weak = np.flatnonzero(loud_before[ends] - loud_before[starts] < _LEAST_LOUD)
+        nearer = weak + (gaps[weak + 1] < gaps[weak])
+        closed = nearer[gaps[nearer] <= _LONG_PAUSE]
+        if not len(closed):
+            return starts, ends
+        pauses = np.delete(pauses, closed - 1)
+
+
+def _activity(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which steps stand out from the background, and which are also not faint.
+
+    Speech rises and falls within seconds. Hum, hiss and tones do not, and clicks are brief.
+    """
     steady = np.sort(_around(levels, 2), axis=1)[:, 2]
     background = _around(steady, 2 * _STEPS).min(axis=1)
     loudest = _around(steady, 5 * _STEPS).max(axis=1)
-    return steady > background + np.maximum(_LEAST_RISE, _RISE_SHARE * (loudest - background))
+    active = steady > background + np.maximum(_LEAST_RISE, _RISE_SHARE * (loudest - background))
+    return active, active & (steady > loudest - _FAINT)
 
 
 def _around(values: np.ndarray, reach: int) -> np.ndarray:
