@@ -17,6 +17,11 @@ importlib.import_module("hsm.cli")  # caps the threads of numpy and torch, as in
 os.environ["HSM_PYTHON"] = sys.executable
 os.environ["PATH"] = f"{ROOT / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
+# A test run started with & or nohup ignores these, and so would the tools that tests interrupt.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
 

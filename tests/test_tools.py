@@ -107,11 +107,7 @@ def test_bad_input_gets_one_line_and_leaves_the_old_output(job, tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_tool_leaves_no_half_of_an_output(job, tmp_path, how):
     out = tmp_path / "out/units.ctm"
-    with subprocess.Popen(
-        ["hsm-decode", job[0], "ark:-", out],
-        stdin=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with subprocess.Popen(["hsm-decode", job[0], "ark:-", out], stdin=subprocess.PIPE) as process:
         wait_until(lambda: list(tmp_path.glob("out/.*")), "the output to be opened")
         process.send_signal(how)
         assert process.wait()
