@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from hsm.classifier.examples import Examples
 from hsm.classifier.perceptron import class_means, descend, exported, imported, outputs_of
@@ -15,6 +16,7 @@ from hsm.features.network import Bottleneck
 from hsm.model import Model
 
 _LEARNING_RATE = 1e-3
+_PULL = 0.25  # the weight of the distance from a state's mean, beside the cross-entropy
 _PERTURBATION = 0.45  # of the strength used on the sources
 _MOST_DRAWS_OF_A_FRAME = 3
 
@@ -22,7 +24,7 @@ _MOST_DRAWS_OF_A_FRAME = 3
 def adapt_front_end(
     model: Model, examples: Examples, *, draws: int, seed: int, device: str
 ) -> Model:
-    """Draw each frame's outputs towards the mean of its state's, and keep their overall spread.
+    """Move each frame's outputs towards its state's mean and from the others', at equal spread.
 
     The outputs stay in the space of the prior, so the model's Gaussians and subspace still apply.
     """
@@ -35,22 +37,27 @@ def adapt_front_end(
     deviations = (before - means[states]).std(axis=0) + 1e-6
 
     seen = np.isin(examples.states, states)
-    spectra, frames, labels, targets, scale = (
+    log_shares = np.log((np.bincount(states) + 1e-9) / len(states))
+    spectra, frames, labels, targets, scale, log_prior = (
         torch.from_numpy(one).to(where)
         for one in (
             examples.spectra,
             examples.frames[seen],
             examples.states[seen],
-            means.astype(np.float32),
-            deviations.astype(np.float32),
+            *(part.astype(np.float32) for part in (means / deviations, deviations, log_shares)),
         )
     )
     perturber = Perturber(
         examples.mfcc, spectra, offsets, projection, strength=_PERTURBATION, noisy_share=0
     )
 
+    bias = log_prior - targets.square().sum(dim=1) / 2
+
     def loss(batch: Tensor) -> Tensor:
-        return ((body(perturber(frames[batch])) - targets[labels[batch]]) / scale).square().mean()
+        """Under one unit-variance Gaussian for each state."""
+        outputs, wanted = body(perturber(frames[batch])) / scale, labels[batch]
+        distance = (outputs - targets[wanted]).square().sum(dim=1).mean() / 2
+        return cross_entropy(outputs @ targets.T + bias, wanted) + _PULL * distance
 
     torch.manual_seed(seed * 1000 + model.iteration)
     descend(

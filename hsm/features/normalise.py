@@ -7,6 +7,7 @@ import numpy as np
 
 _SPEECH_LEVEL = 0.45  # of the way from an utterance's quiet frames to its loud ones, in C0
 _FRAMES_PER_SAMPLE = 8  # neighbouring frames are alike: so many count as one observation
+_PRIOR_FRAMES = 500  # what everyone's variance is worth against a speaker's own
 _SMALLEST_VARIANCE = 1e-4
 
 
@@ -32,18 +33,38 @@ def by_utterance(features: Iterable[tuple[str, np.ndarray]]) -> dict[str, Normal
 def by_speaker(
     features: Iterable[tuple[str, np.ndarray]], speakers: Mapping[str, str]
 ) -> dict[str, Normaliser]:
-    """From speech frames alone, so that the share of silence has no effect."""
-    groups: dict[str, dict[str, tuple[int, np.ndarray, np.ndarray]]] = {}
+    """From speech frames alone, so that the share of silence has no effect.
+
+    An utterance's mean is shrunk towards its speaker's, and a speaker's mean and variance towards
+    everyone's, so a "speaker" may be one short utterance or many occasions.
+    """
+    groups: dict[str, dict[str, _Frames]] = {}
     for key, cepstra in features:
         speech = cepstra[is_speech(cepstra[:, 0])].astype(np.float64)
-        groups.setdefault(speakers[key], {})[key] = len(speech), speech.mean(0), speech.var(0)
-    normalisers: dict[str, Normaliser] = {}
-    for group in groups.values():
-        keys = sorted(group)
-        counts, means, variances = map(np.array, zip(*map(group.get, keys), strict=True))
-        centres, scale = _pool(counts[:, None], means, variances)
-        normalisers.update(zip(keys, (Normaliser(one, scale) for one in centres), strict=True))
-    return normalisers
+        summary = _Frames(np.array([len(speech)]), speech.mean(0), speech.var(0))
+        groups.setdefault(speakers[key], {})[key] = summary
+    if not groups:
+        return {}
+    keys = [sorted(groups[speaker]) for speaker in sorted(groups)]
+    utterances = [_stack(groups[speakers[key]][key] for key in own) for own in keys]
+    voices = _stack(one.pooled() for one in utterances)
+
+    centres = [
+        voice + _trust(one) * (one.mean - voice)
+        for one, voice in zip(utterances, _shrunk_means(voices), strict=True)
+    ]
+    spread = _stack(
+        one._replace(mean=one.mean - centre).pooled()
+        for one, centre in zip(utterances, centres, strict=True)
+    )
+    squares = spread.count * (spread.variance + spread.mean**2)
+    typical = squares.sum(0) / spread.count.sum()
+    variances = (squares + _PRIOR_FRAMES * typical) / (spread.count + _PRIOR_FRAMES)
+    return {
+        key: Normaliser(centre, np.sqrt(np.maximum(variance, _SMALLEST_VARIANCE)))
+        for own, own_centres, variance in zip(keys, centres, variances, strict=True)
+        for key, centre in zip(own, own_centres, strict=True)
+    }
 
 
 def is_speech(energy: np.ndarray) -> np.ndarray:
@@ -51,18 +72,39 @@ def is_speech(energy: np.ndarray) -> np.ndarray:
     return energy >= min(quiet + _SPEECH_LEVEL * (loud - quiet), energy.max())
 
 
-def _pool(
-    counts: np.ndarray, means: np.ndarray, variances: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Shrink each utterance's mean towards its speaker's, by empirical Bayes.
+class _Frames(NamedTuple):
+    """Summaries of one set of frames, or of several along a first axis."""
 
-    Utterances differ by their words, which should stay, and by their occasion, which should go.
-    The spread of their means beyond what words explain says how much is occasion.
+    count: np.ndarray  # (..., 1)
+    mean: np.ndarray  # (..., D)
+    variance: np.ndarray  # (..., D)
+
+    def average(self, values: np.ndarray) -> np.ndarray:
+        return (self.count * values).sum(0) / self.count.sum()
+
+    def pooled(self) -> "_Frames":
+        mean = self.average(self.mean)
+        return _Frames(
+            self.count.sum(0), mean, self.average(self.variance + (self.mean - mean) ** 2)
+        )
+
+
+def _stack(sets: Iterable[_Frames]) -> _Frames:
+    return _Frames(*map(np.array, zip(*sets, strict=True)))
+
+
+def _trust(sets: _Frames) -> np.ndarray:
+    """How far each set's own mean counts against their common one, by empirical Bayes.
+
+    Sets differ by their words, which should stay, and by voice and occasion, which should go.
+    The spread of their means beyond what words explain says how much is the latter.
     """
-    shares = counts / counts.sum()
-    overall, within = (shares * means).sum(0), (shares * variances).sum(0)
-    from_words = np.maximum(within, _SMALLEST_VARIANCE) * _FRAMES_PER_SAMPLE / counts
-    from_occasion = np.maximum((shares * ((means - overall) ** 2 - from_words)).sum(0), 0)
-    centres = overall + from_occasion / (from_occasion + from_words) * (means - overall)
-    variance = within + (shares * (means - centres) ** 2).sum(0)
-    return centres, np.sqrt(np.maximum(variance, _SMALLEST_VARIANCE))
+    within = np.maximum(sets.average(sets.variance), _SMALLEST_VARIANCE)
+    from_words = within * _FRAMES_PER_SAMPLE / sets.count
+    beyond = np.maximum(sets.average((sets.mean - sets.average(sets.mean)) ** 2 - from_words), 0)
+    return beyond / (beyond + from_words)
+
+
+def _shrunk_means(sets: _Frames) -> np.ndarray:
+    common = sets.average(sets.mean)
+    return common + _trust(sets) * (sets.mean - common)

@@ -1,0 +1,88 @@
+"""Merging of units, and learned durations."""
+
+import numpy as np
+import pytest
+from scipy import stats as distributions
+
+from hsm.model import RETIRED, Topology
+from hsm.update import bayesian, initialise, merging, transitions
+from hsm.update.gaussians import Moments
+from hsm.update.options import Optimiser
+from tests.builders import stats_of
+from tests.test_updates import assert_rising, speak, train
+
+
+def moments_of(groups):
+    return Moments(
+        *(np.array([f(one) for one in groups], float) for f in (len, sum, lambda x: sum(x**2)))
+    )
+
+
+def targets_of(centres, threshold, frames=400, fewest=1):
+    random = np.random.default_rng(0)
+    groups = [centre + random.normal(size=(frames, 2)) for centre in centres]
+    topology = Topology.with_silence(list(map(str, range(len(groups) - 1))), (1, 1), (1, 1))
+    return merging.merge_targets(topology, moments_of(groups), threshold, fewest).tolist(), groups
+
+
+@pytest.mark.parametrize("frames", [200, 20_000])
+def test_alike_units_merge_whatever_the_amount_of_speech(frames):
+    centres = [(-30, 0), (0, 0), (9, 0), (0.5, 0), (0, 9), (-28, 1)]
+    assert targets_of(centres, 0.5, frames)[0] == [0, 1, 2, 1, 4, 0]
+
+
+def test_the_threshold_is_likelihood_lost_for_entropy_saved():
+    centres = [(-50, 0), (0, 0), (2.5, 1)]
+    _, (_, left, right) = targets_of(centres, 0)
+
+    def fit(frames):
+        return distributions.norm.logpdf(frames, frames.mean(0), frames.std(0)).sum()
+
+    ratio = (fit(left) + fit(right) - fit(np.vstack([left, right]))) / (800 * np.log(2))
+    assert targets_of(centres, 0.99 * ratio)[0] == [0, 1, 2]
+    assert targets_of(centres, 1.01 * ratio)[0] == [0, 1, 1]
+
+
+def start(features):
+    frames = np.vstack(list(features.values()))
+    shapes = {"shape": (3, 2), "silence_shape": (2, 3)}
+    return initialise.initial_hmm(frames, None, units=20, acoustic_scale=1, seed=0, **shapes)
+
+
+def test_merging_moves_statistics_and_loses_none():
+    features, _ = speak("t", 0)
+    model = start(features)
+    stats, targets = stats_of(model, features), np.arange(21)
+    targets[[5, 9]] = 2
+    merged = merging.merged_stats(model.topology, stats, targets)
+    before, after = (model.topology.sum_by_unit(one.first_order) for one in (stats, merged))
+    np.testing.assert_allclose(after[2], before[[2, 5, 9]].sum(0))
+    np.testing.assert_allclose(after.sum(0), before.sum(0))
+    assert not after[[5, 9]].any() and before[[5, 9]].all()
+
+
+@pytest.mark.parametrize("wanted", [2, 4])
+def test_the_number_of_units_asked_for(wanted):
+    features, _ = speak("t", 0)
+    model, _ = train(initialise.with_merging(start(features), [2, 3, 4], 0, wanted), 5, features)
+    assert (model.log_unit_weights[1:] > RETIRED).sum() == wanted
+
+
+def test_learned_durations_keep_the_elbo_rising_and_fit_the_stays():
+    features, _ = speak("t", 0)
+    model, elbos = train(initialise.with_learned_durations(start(features)), 12, features)
+    assert_rising(elbos)
+    stats = stats_of(model, features)
+    frames = model.topology.sum_by_state(stats.occupancy)
+    leave = np.exp(bayesian.update(model, stats, Optimiser()).log_transitions[:, 1])
+    common = frames > 100
+    assert common.sum() > 2
+    np.testing.assert_allclose(
+        leave[common], stats.state_visits[common] / frames[common], atol=0.06
+    )
+
+
+def test_the_divergence_of_durations():
+    posterior, prior = distributions.beta(40, 3), distributions.beta(7.5, 2.5)
+    expected = posterior.expect(lambda x: posterior.logpdf(x) - prior.logpdf(x))
+    assert transitions.divergence(np.array([[40.0, 3]])) == pytest.approx(expected, rel=1e-5)
