@@ -244,3 +244,13 @@ def test_the_sampled_update_raises_the_elbo(sources):
         for one in (sampled, replace(sampled, steps=1, learning_rate=1e-9))
     )
     assert moved[1] > still[1] + 100
+
+
+@pytest.mark.parametrize("lost", ["centre", "conjugate/rate", "bases/mean", "units/variance"])
+def test_a_model_without_part_of_its_posterior_is_refused(sources, lost, tmp_path, refusal):
+    prior = start_prior(sources, 2, "direct")
+    for tensor in ({}, {lost: np.ones(2)}):
+        rest = {name: one for name, one in prior.posterior.items() if name != lost}
+        replace(prior, posterior=rest | tensor).save(tmp_path / "prior.mdl")
+        said = refusal("init-units", "--prior", tmp_path / "prior.mdl", "ark:-", tmp_path / "0.mdl")
+        assert "posterior is incomplete or damaged" in said

@@ -34,11 +34,11 @@ def init_prior(
 ) -> None:
     """Start a (hyper-)subspace from the monophones of pooled source languages."""
     from hsm.features.network import Bottleneck
-    from hsm.update import monophones
     from hsm.update.initialise import initial_prior
+    from hsm.update.trainable import load_trainable
 
     prior = initial_prior(
-        monophones.load(monophones_file),
+        load_trainable(monophones_file, "monophones"),
         unit_dimension=unit_dimension,
         language_dimension=language_dimension,
         mapping=mapping,

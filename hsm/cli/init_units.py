@@ -14,7 +14,7 @@ from hsm.cli.base import InputFile, OutputFile, command, log
     multiple=True,
     help="An iteration whose update merges similar units. Repeat it for several.",
 )
-@click.option("--merge-threshold", type=click.FloatRange(min=0), default=0.55)
+@click.option("--merge-threshold", type=click.FloatRange(min=0), default=0.7)
 @click.option(
     "--units", type=click.IntRange(1, 500), help="Merge down to so many, from at least twice that."
 )
@@ -50,14 +50,14 @@ def init_units(
 ) -> None:
     """Start a phone loop of silence and random units, for the target language."""
     from hsm.features.reader import FeatureReader
-    from hsm.model import Model
     from hsm.update import initialise
+    from hsm.update.trainable import load_trainable
 
     if units and not merge_at:
         raise click.UsageError("--units needs --merge-at.")
     max_units = max(max_units, 2 * (units or 0))
     if prior:
-        trained = Model.load(prior)
+        trained = load_trainable(prior, "shmm", "hshmm")
         next(iter(FeatureReader(rspecifier, trained.dimension, trained.features)))
         model = initialise.initial_subspace_hmm(
             trained, units=max_units, acoustic_scale=acoustic_scale, seed=seed

@@ -13,7 +13,10 @@ from hsm.cli.base import InputFile, OutputFile, command, log
 def split_gaussians(gaussians: int, silence_gaussians: int, old: Path, new: Path) -> None:
     """Grow the mixtures of a monophone model by splitting their heaviest Gaussians."""
     from hsm.update import monophones
+    from hsm.update.trainable import load_trainable
 
-    model = monophones.split_gaussians(monophones.load(old), gaussians, silence_gaussians)
+    model = monophones.split_gaussians(
+        load_trainable(old, "monophones"), gaussians, silence_gaussians
+    )
     model.save(new)
     log.info("%d Gaussians", len(model.natural_parameters))

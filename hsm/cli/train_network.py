@@ -38,9 +38,9 @@ def train_network(
     FEATS and MFCC list the same utterances in the same order. Run again, it resumes.
     """
     from hsm.classifier.train import train_front_end
-    from hsm.update import monophones
+    from hsm.update.trainable import load_trainable
 
-    model = monophones.load(model_file)
+    model = load_trainable(model_file, "monophones")
     examples = aligned_examples(model, networks_for(model, text, lexicon), feats, cmvn, mfcc)
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     train_front_end(examples, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint).save(

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hsm.errors import HsmError
 from hsm.io.ctm import SILENCE
 from hsm.io.tensors import under_prefix, with_prefix
 from hsm.model import Model, Topology
@@ -72,16 +70,12 @@ def mixtures_of(model: Model) -> Mixtures:
     return Mixtures(**under_prefix("mixtures", model.posterior))
 
 
+def refreshed(model: Model) -> Model:
+    """The model with the E-step's rows that its mixtures imply."""
+    rows = Standardiser.of_model(model).rows(mixtures_of(model).expectations())
+    return replace(model, natural_parameters=rows)
+
+
 def _with_mixtures(model: Model, mixtures: Mixtures) -> Model:
-    return replace(
-        model,
-        natural_parameters=Standardiser.of_model(model).rows(mixtures.expectations()),
-        posterior=model.posterior | with_prefix("mixtures", asdict(mixtures)),
-    )
-
-
-def load(path: Path) -> Model:
-    model = Model.load(path)
-    if model.settings.get("kind") != "monophones":
-        raise HsmError(f"{path}: is not a monophone model")
-    return model
+    posterior = model.posterior | with_prefix("mixtures", asdict(mixtures))
+    return refreshed(replace(model, posterior=posterior))
