@@ -151,6 +151,12 @@ def test_posteriorgrams_are_written_as_an_archive(work, tmp_path, tool):
     assert np.concatenate(list(posteriors.values())).sum(axis=1) == pytest.approx(1, abs=1e-2)
 
 
+def test_a_report_made_later_plays_only_the_runs_channel(work):
+    later = page.render_report(work / "out", None, speech=True)
+    assert later == page.render_report(work / "out", None, speech=True, channel=2)
+    assert later != page.render_report(work / "out", None, speech=True, channel=1)
+
+
 def test_the_report_keeps_to_its_budget_of_sound(work, monkeypatch):
     silent = len(page.render_report(work / "out", None, speech=False))
     assert len(page.render_report(work / "out", None, speech=True, channel=2)) > silent + 300_000

@@ -3,12 +3,12 @@ from pathlib import Path
 import click
 
 from hsm.cli.base import InputFolder, OutputFile, command, log
-from hsm.cli.recording_options import channel_option, phone_map_option, reference_tier_option
+from hsm.cli.recording_options import phone_map_option, reference_tier_option
 
 
 @command(example="hsm-make-report --speech false exp shareable.html")
 @click.option("--speech", type=bool, default=True, help="Include sound and spectrograms.")
-@channel_option
+@click.option("--channel", type=click.IntRange(min=1), help="[default: the run's]")
 @click.option("--ref", help="Show the scores against this reference.")
 @reference_tier_option
 @phone_map_option

@@ -1,5 +1,6 @@
 """The page, from the files of a finished run."""
 
+import re
 from itertools import zip_longest
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def render_report(
     # Every unit gets its first example before any gets its second.
     examples = [clip for rank in zip_longest(*(one.examples for one in units)) for clip in rank]
     wanted = [*shown, *filter(None, examples)][:_MOST_CLIPS] if speech else []
-    samples = media.cut_clips(wanted, data.recordings, channel)
+    samples = media.cut_clips(wanted, data.recordings, channel or _channel_of(exp))
     sounds, room = {}, SOUND_BYTES
     for clip in filter(samples.__contains__, wanted):
         sound = media.sound_uri(samples[clip])
@@ -61,3 +62,10 @@ def render_report(
         scores=frames and score(frames),
         matrix=frames and charts.unit_phone_matrix(frames),
     )
+
+
+def _channel_of(exp: Path) -> int | None:
+    """The one that the run was given: another may hold someone who is not to be heard."""
+    records = b"".join(path.read_bytes() for path in exp.glob("stages/*.done"))
+    found = re.search(rb"^channel=(\d+)$", records, re.MULTILINE)
+    return int(found[1]) if found else None
