@@ -12,4 +12,5 @@ case ":${PYTHONPATH:-}:" in
   *":$HSM_ROOT:"*) ;;
   *) PYTHONPATH=$HSM_ROOT${PYTHONPATH:+:$PYTHONPATH} ;;
 esac
+export PYTHONUTF8=1 # whatever the locale, names and messages are UTF-8
 export HSM_ROOT HSM_PACKAGE HSM_PYTHON PATH PYTHONPATH

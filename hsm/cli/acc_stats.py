@@ -33,8 +33,9 @@ def acc_stats(
         raise click.UsageError("--job takes the form 3/8.")
     model = Model.load(model_file)
     network_of = networks_for(model, text, lexicon)
-    accumulator, tally = Accumulator(model), Tally(skipped)
-    for key, features in FeatureReader(rspecifier, model.dimension, model.features):
+    reader = FeatureReader(rspecifier, model.dimension, model.features)
+    accumulator, tally = Accumulator(model), Tally(skipped, reader.expected())
+    for key, features in reader:
         with tally.utterance(key):
             accumulator.add(key, features, network_of(key))
     tally.close("Accumulated")

@@ -33,17 +33,15 @@ def decode(
     from hsm.inference import decode as decoding
     from hsm.io.archive import write_archive
     from hsm.io.ctm import format_ctm
-    from hsm.io.streams import is_file_name, open_output
+    from hsm.io.streams import open_output
     from hsm.model import Model
 
     model = Model.load(model_file)
-    expected = None
-    if rspecifier.startswith("scp:") and is_file_name(name := rspecifier[4:]):
-        expected = Path(name).read_bytes().count(b"\n") if Path(name).is_file() else None
-    network_of, tally = networks_for(model, text, lexicon), Tally(skipped, expected)
+    reader = FeatureReader(rspecifier, model.dimension, model.features)
+    network_of, tally = networks_for(model, text, lexicon), Tally(skipped, reader.expected())
     archive = write_archive(posteriors, None) if posteriors else nullcontext()
     with open_output(ctm) as stream, archive as write:
-        for key, features in FeatureReader(rspecifier, model.dimension, model.features):
+        for key, features in reader:
             with tally.utterance(key):
                 segments, posteriorgram = decoding.decode(model, network_of(key), features)
                 if write:

@@ -1,11 +1,13 @@
 """Feature archives, checked before any of their numbers reach a kernel."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 from hsm.errors import HsmError
 from hsm.io.archive import Settings, read_archive, settings_beside
+from hsm.io.streams import is_file_name
 
 MAX_MAGNITUDE = 1e6
 _SAMPLE_FRAMES = 200_000
@@ -41,6 +43,14 @@ class FeatureReader:
             yield key, checked
         if not keys:
             raise HsmError(f"{self.rspecifier}: holds no features")
+
+    def expected(self) -> int | None:
+        """How many records an scp file lists; other sources cannot tell."""
+        name = self.rspecifier.removeprefix("scp:")
+        if name == self.rspecifier or not is_file_name(name) or not Path(name).is_file():
+            return None
+        with Path(name).open("rb") as lines:
+            return sum(1 for _ in lines)
 
     def sample(self) -> np.ndarray:
         """Frames from all through the archive, at most about _SAMPLE_FRAMES of them."""
