@@ -57,9 +57,9 @@ def by_speaker(
         one._replace(mean=one.mean - centre).pooled()
         for one, centre in zip(utterances, centres, strict=True)
     )
-    squares = spread.count * (spread.variance + spread.mean**2)
-    typical = squares.sum(0) / spread.count.sum()
-    variances = (squares + _PRIOR_FRAMES * typical) / (spread.count + _PRIOR_FRAMES)
+    squares = spread.size * (spread.variance + spread.mean**2)
+    typical = squares.sum(0) / spread.size.sum()
+    variances = (squares + _PRIOR_FRAMES * typical) / (spread.size + _PRIOR_FRAMES)
     return {
         key: Normaliser(centre, np.sqrt(np.maximum(variance, _SMALLEST_VARIANCE)))
         for own, own_centres, variance in zip(keys, centres, variances, strict=True)
@@ -75,17 +75,17 @@ def is_speech(energy: np.ndarray) -> np.ndarray:
 class _Frames(NamedTuple):
     """Summaries of one set of frames, or of several along a first axis."""
 
-    count: np.ndarray  # (..., 1)
+    size: np.ndarray  # (..., 1) how many frames
     mean: np.ndarray  # (..., D)
     variance: np.ndarray  # (..., D)
 
     def average(self, values: np.ndarray) -> np.ndarray:
-        return (self.count * values).sum(0) / self.count.sum()
+        return (self.size * values).sum(0) / self.size.sum()
 
     def pooled(self) -> "_Frames":
         mean = self.average(self.mean)
         return _Frames(
-            self.count.sum(0), mean, self.average(self.variance + (self.mean - mean) ** 2)
+            self.size.sum(0), mean, self.average(self.variance + (self.mean - mean) ** 2)
         )
 
 
@@ -100,7 +100,7 @@ def _trust(sets: _Frames) -> np.ndarray:
     The spread of their means beyond what words explain says how much is the latter.
     """
     within = np.maximum(sets.average(sets.variance), _SMALLEST_VARIANCE)
-    from_words = within * _FRAMES_PER_SAMPLE / sets.count
+    from_words = within * _FRAMES_PER_SAMPLE / sets.size
     beyond = np.maximum(sets.average((sets.mean - sets.average(sets.mean)) ** 2 - from_words), 0)
     return beyond / (beyond + from_words)
 
