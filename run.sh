@@ -82,8 +82,8 @@ find_units() {
     --merge-threshold "$merge_threshold" --units "$units" --adaptations "$adaptations" \
     --seed "$seed" --steps "$steps" --samples "$samples" --device "$device" "$data" "$exp/search" \
     -- --max-units "$max_units" --acoustic-scale "$acoustic_scale" --durations "$durations" \
-    --states "$states" --gaussians "$gaussians" --silence-states "$silence_states" \
-    --silence-gaussians "$silence_gaussians"
+    --decays "$decays" --states "$states" --gaussians "$gaussians" \
+    --silence-states "$silence_states" --silence-gaussians "$silence_gaussians"
 }
 
 # The features of all the target's speech, as the model $1 reads them.
@@ -157,7 +157,8 @@ if [ -n "$target" ]; then
     run_stage 6 take_trained prior_digest final.mdl units elbo.txt data/target/feats.scp
   else
     run_stage 5 find_units "model front_end prior_digest $shape max_units units merge_threshold \
-      acoustic_scale durations subset_iterations subset_minutes adaptations steps samples seed" search
+      acoustic_scale durations decays subset_iterations subset_minutes adaptations steps samples \
+      seed" search
     run_stage 6 refine_units "iterations ipa_map_digest" final.mdl units elbo.txt data/target/feats.scp
   fi
   run_stage 7 decode "" units.ctm decode scores.json report.html

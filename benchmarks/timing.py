@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 # A child starts with its parent's peak memory, so a small Python stands between.
 _MEASURE = """
@@ -17,6 +18,7 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "dar
 """
 
 
+@threadpool_limits.wrap(1)
 def seconds_of_g(lengths: Sequence[int]) -> float:
     """One (T x 79) @ (79 x 1200) float32 product for each utterance; the best of three passes."""
     random = np.random.default_rng(0)

@@ -15,9 +15,11 @@ from hsm.errors import Unusable
 from hsm.features.deltas import add_deltas
 from hsm.features.mfcc import SAMPLE_RATE, Mfcc
 from hsm.inference import trellis
+from hsm.inference.decode import with_decays
 from hsm.inference.graphs import EDGE_SILENCE, PAUSE, TranscriptCompiler, phone_loop
 from hsm.inference.trellis import Trellis
 from hsm.io.audio import read_audio
+from hsm.io.ctm import Segment
 from hsm.io.tables import read_table
 from hsm.model import RETIRED
 from hsm.update import monophones
@@ -211,3 +213,15 @@ def test_a_transcript_past_the_limit_is_refused_at_once():
     network = TranscriptCompiler(random_model(), LEXICON).compile(["x"] * 5000)
     with pytest.raises(Unusable, match="cut it with a segments file"):
         Trellis(network, np.zeros((360_000, 3), np.float32))
+
+
+def test_sounds_keep_their_decay():
+    labels, edges = ["a", "b", "sil", "a", "sil", "b"], [0, 0.05, 0.1, 0.3, 0.35, 0.39, 0.45]
+    slope = np.zeros(45)
+    slope[5:8] = slope[9:13] = slope[35:39] = -1
+    slope[30] = 1
+    moved = with_decays(list(map(Segment, edges, edges[1:], labels)), slope)
+    # One frame before a unit; until the fall ends; not on a rise; never over half of a segment.
+    assert [one.start for one in moved] == [0, 0.06, 0.13, 0.3, 0.37, 0.39]
+    assert moved[-1].end == 0.45 and [one.label for one in moved] == labels
+    assert with_decays([Segment(0, 0.45, "a")], slope) == [Segment(0, 0.45, "a")]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -14,10 +15,11 @@ from hsm.cli.base import InputFile, OutputFile, command, log
     multiple=True,
     help="An iteration whose update merges similar units. Repeat it for several.",
 )
-@click.option("--merge-threshold", type=click.FloatRange(min=0), default=0.7)
+@click.option("--merge-threshold", type=click.FloatRange(min=0), default=0.65)
 @click.option(
     "--units", type=click.IntRange(1, 500), help="Merge down to so many, from at least twice that."
 )
+@click.option("--decays", type=bool, default=False, help="Decoding lets sounds keep their decay.")
 @click.option("--durations", type=click.Choice(["fixed", "learned"]), default="fixed")
 @click.option("--states", type=click.IntRange(1, 20), default=3, help="Unless a prior sets it.")
 @click.option("--gaussians", type=click.IntRange(1, 256), default=4, help="Likewise.")
@@ -38,6 +40,7 @@ def init_units(
     merge_at: tuple[int, ...],
     merge_threshold: float,
     units: int | None,
+    decays: bool,
     durations: str,
     states: int,
     gaussians: int,
@@ -49,6 +52,7 @@ def init_units(
     out: Path,
 ) -> None:
     """Start a phone loop of silence and random units, for the target language."""
+    from hsm.features.front_end import energy_slope_column
     from hsm.features.reader import FeatureReader
     from hsm.update import initialise
     from hsm.update.trainable import load_trainable
@@ -78,5 +82,9 @@ def init_units(
         model = initialise.with_learned_durations(model)
     if merge_at:
         model = initialise.with_merging(model, list(merge_at), merge_threshold, units)
+    if decays:
+        model = replace(
+            model, settings=model.settings | {"energy_slope": energy_slope_column(model)}
+        )
     model.save(out)
     log.info("%s of %d units and silence", model.settings["kind"], max_units)

@@ -35,6 +35,16 @@ def front_end_settings(network: Bottleneck | None) -> dict[str, str]:
     )
 
 
+def energy_slope_column(model: Model) -> int | None:
+    """Which feature is the delta of C0, in deviations; None if the features lack one."""
+    settings = model.features or {}
+    if settings.get("normalise") != "speaker":
+        return None
+    if settings.get("front_end") == "network":
+        return model.dimension - (_DIFFERENCES.stop - _DIFFERENCES.start)
+    return model.dimension // 3
+
+
 def features_for(model: Model, utterances: Sequence[np.ndarray]) -> list[np.ndarray]:
     """What the recipe would make for `model` of one speaker's utterances, at 16 kHz."""
     settings = model.features or {}

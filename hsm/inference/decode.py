@@ -9,6 +9,10 @@ from hsm.inference.trellis import Trellis
 from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
 from hsm.model import Model
 
+_FALLING = -0.1  # in deviations of the energy of speech, for each frame
+_LONGEST_DECAY = 1  # frames; before another unit
+_LONGEST_FADE = 4  # and before silence
+
 
 class Path(NamedTuple):
     nodes: np.ndarray  # (T,) the network's node at each frame
@@ -37,6 +41,21 @@ def unit_segments(model: Model, network: Network, path: Path) -> list[Segment]:
     return list(map(Segment, times, times[1:], labels))
 
 
+def with_decays(segments: list[Segment], energy_slope: np.ndarray) -> list[Segment]:
+    """Let each sound keep the first frames of the next while the energy is still falling.
+
+    A unit's first state learns the end of whatever came before, so the path leaves sounds early.
+    """
+    edges = np.rint([*(one.start * FRAMES_PER_SECOND for one in segments), len(energy_slope)])
+    starts, lengths = edges[1:-1].astype(int), np.diff(edges[1:]).astype(int)
+    longest = [_LONGEST_FADE if one.label == SILENCE else _LONGEST_DECAY for one in segments[1:]]
+    level = np.append(np.flatnonzero(energy_slope >= _FALLING), len(energy_slope))
+    falling = level[np.searchsorted(level, starts)] - starts
+    edges[1:-1] += np.minimum(falling, np.minimum(longest, lengths // 2))
+    times = (edges / FRAMES_PER_SECOND).tolist()
+    return list(map(Segment, times, times[1:], (one.label for one in segments)))
+
+
 def with_confidence(model: Model, segments: list[Segment], posteriors: np.ndarray) -> list[Segment]:
     """A segment's confidence is its unit's posterior, averaged over its frames."""
     column = {name: unit for unit, name in enumerate(model.topology.units)}
@@ -53,6 +72,8 @@ def decode(
 ) -> tuple[list[Segment], np.ndarray]:
     """The best path's segments with their confidences, and the posteriors that gave those."""
     segments = unit_segments(model, network, best_path(network, features))
+    if model.settings.get("energy_slope") in range(model.dimension):
+        segments = with_decays(segments, features[:, int(model.settings["energy_slope"])])
     posteriors = unit_posteriors(model, network, features)
     return with_confidence(model, segments, posteriors), posteriors
 

@@ -49,7 +49,7 @@ _check_values() {
   require_values '[0-9]?|10' "a stage from 0 to 10" stage stop_stage
   require_values '[0-9]{1,6}' "a whole number of seconds" min_speech
   require_values 'auto|recording|folder|tier|label' "auto, recording, folder, tier or label" speakers
-  require_values 'true|false' "true or false" report_speech
+  require_values 'true|false' "true or false" report_speech decays
   require_values '([1-9][0-9]?)?' "counted from 1" channel
   require_values '1(\.0*)?|0?\.0*[1-9][0-9]*' "above 0 and at most 1" acoustic_scale
   [ "${stage:-0}" -le "${stop_stage:-99}" ] || die "--stage $stage comes after --stop-stage $stop_stage"
