@@ -5,9 +5,11 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from hsm.data.pool import split_name
 from hsm.errors import HsmError
+from hsm.features.normalise import is_speech
 from hsm.io.tensors import Tensors, with_prefix
 from hsm.model import Model, Topology
 from hsm.update import transitions
@@ -20,8 +22,8 @@ from hsm.update.monophones import fixed_transitions, mixtures_of
 
 _START_FRAMES = 100.0  # what the first posterior of a conjugate Gaussian is worth
 _START_VARIANCE = 1e-6  # the closed form holds for tight posteriors, so they start tight
-_HMM_SPREAD = 0.1  # of the first means, in deviations of all frames
-_QUIET_SHARE = 0.15
+_HMM_SPREAD = 0.2  # of the first means, in deviations of speech
+_FITTING_ROUNDS = 3
 _EMBEDDING_SPREAD = 0.5  # of the first embeddings, in deviations of the source phones'
 _LOWEST_WEIGHT = 0.02  # keeps the first logits moderate
 _COMMON_PHONE = 0.1  # of the mean weight; rarer phones count for less in the first subspace
@@ -71,16 +73,21 @@ def initial_hmm(
     acoustic_scale: float,
     seed: int,
 ) -> Model:
-    """Gaussians scattered about the mean of all frames; silence's, about those lowest in C0."""
-    standardiser = Standardiser.of_frames(frames)
-    quiet = Standardiser.of_frames(frames[frames[:, 0] <= np.quantile(frames[:, 0], _QUIET_SHARE)])
+    """Gaussians scattered about the mean of the frames high in C0; silence's, fitted to the rest.
+
+    Silence needs that head start, or the units share the pauses out among themselves.
+    """
+    standardiser, loud = Standardiser.of_frames(frames), is_speech(frames[:, 0])
+    standard = (frames - standardiser.centre) / standardiser.scale
     topology = Topology.with_silence(_unit_names(units), shape, silence_shape)
-    size = (len(topology.gaussian_state), len(standardiser.centre))
-    means = _HMM_SPREAD * np.random.default_rng(seed).standard_normal(size)
-    variances = np.ones(size)
-    silence = slice(silence_shape[0] * silence_shape[1])
-    means[silence] += (quiet.centre - standardiser.centre) / standardiser.scale
-    variances[silence] = (quiet.scale / standardiser.scale) ** 2
+    size = (len(topology.gaussian_state), frames.shape[1])
+    variances = np.broadcast_to(standard[loud].var(0) + 0.01, size).copy()
+    noise = _HMM_SPREAD * np.random.default_rng(seed).standard_normal(size)
+    means = standard[loud].mean(0) + np.sqrt(variances) * noise
+    pauses = _fitted(standard if loud.all() else standard[~loud], silence_shape[1])
+    silence = np.arange(silence_shape[0] * silence_shape[1])
+    means[silence] = pauses.means[silence % silence_shape[1]]
+    variances[silence] = pauses.variances[silence % silence_shape[1]]
     posterior = asdict(standardiser) | _conjugate(means, variances, topology)
     settings = {"kind": "hmm", "acoustic_scale": acoustic_scale}
     return _phone_loop_model(topology, posterior, settings, features, {})
@@ -142,6 +149,22 @@ def _phone_loop_model(
             posterior | with_prefix("sticks", asdict(sticks)),
         )
     )
+
+
+def _fitted(frames: np.ndarray, gaussians: int) -> Mixtures:
+    """One mixture, grown a Gaussian at a time."""
+    expanded = np.column_stack([frames, frames**2, np.ones(len(frames))])
+    identity = Standardiser(np.zeros(frames.shape[1]), np.ones(frames.shape[1]))
+    mixtures, topology = (
+        Mixtures.flat(1, frames.shape[1]),
+        Topology.with_silence([], (1, 1), (1, 1)),
+    )
+    for count in np.repeat(np.arange(1, gaussians + 1), _FITTING_ROUNDS):
+        mixtures = mixtures.split(topology, np.array([count]))
+        topology = replace(topology, state_gaussians=np.array([count]))
+        sums = softmax(identity.rows(mixtures.expectations()) @ expanded.T, axis=0) @ expanded
+        mixtures = mixtures.update(topology, Moments(sums[:, -1], *np.hsplit(sums[:, :-1], 2)))
+    return mixtures
 
 
 def _unit_names(count: int) -> list[str]:

@@ -8,6 +8,7 @@ read_settings() {
   _read_file take_default "$HSM_ROOT/conf/default.conf"
   parse_options 0 0 "$@"
   on_command_line=$given
+  [ -n "$target$sources" ] || _read_file take_from_config "$HSM_ROOT/conf/demo.conf"
   # The examples in conf/ can be named from any folder.
   if [ ! -e "$config" ] && [ -f "$HSM_ROOT/$config" ]; then config=$HSM_ROOT/$config; fi
   [ -z "$config" ] || _read_file take_from_config "$config"
@@ -106,13 +107,13 @@ _choose_prior() {
     if was_given front_end && [ "$front_end" = network ]; then die "--model hmm has no network"; fi
     sources='' front_end=deltas
     was_given merge_threshold || merge_threshold=0
+    was_given acoustic_scale || acoustic_scale=1
   elif [ -n "$sources" ]; then
     [ "$model" = hshmm ] || language_dimension=0
     [ "$model" = shmm ] || [ "$language_dimension" -gt 0 ] || die "that is --model shmm"
     prior=$exp/prior.mdl
   else
     prior=${prior:-$HSM_PACKAGE/priors/default.mdl}
-    [ -f "$prior" ] || die "--model $model needs --sources or --prior"
     _follow_model "$prior"
   fi
 }
