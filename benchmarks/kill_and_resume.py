@@ -21,6 +21,7 @@ def tiny_recipe(corpus: Path, exp: Path, model: str) -> list[str]:
     command = [ROOT / "run.sh", "--config", ROOT / "tests/tiny.conf", "--model", model, "--nj", "1"]
     if model != "hmm":
         command += ["--sources", f"{corpus}/sources/spanish {corpus}/sources/swahili"]
+        command += ["--front-end", "network", "--merge-threshold", "0.3"]
     command += ["--target", corpus / "target", "--ref", corpus / "target/phones.ctm", "--exp", exp]
     return list(map(str, command))
 
