@@ -14,7 +14,9 @@ out=$(absolute "${arguments[3]}")
 # A listing that changes when a file is added, or saved with other contents.
 checksums() { (cd "$1" && find . -type f ! -name '.*' -exec cksum {} + | LC_ALL=C sort); }
 
-rm -rf "$out/textgrid.partial" "$out/eaf.partial"
+clear_partial() { rm -rf "$out/textgrid.partial" "$out/eaf.partial"; }
+trap clear_partial EXIT
+clear_partial
 launch --mem 2G "$nj" "$out/export/log/export" hsm-export-annotations --job "{job}" "$nj" \
   "${arguments[0]}" "${arguments[1]}" "${arguments[2]}" "$out/textgrid.partial" "$out/eaf.partial"
 

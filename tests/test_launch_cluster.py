@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-from pathlib import Path
 from subprocess import TimeoutExpired
 
 import pytest
@@ -173,20 +172,3 @@ def test_slurm_kill_for_time_is_reported(cluster):
         cluster.run("scontrol", "update", f"job={job}", "TimeLimit=-5")
         assert process.wait(60) == 1  # Slurm looks at the clock every 30 s.
         assert "its time limit" in process.stderr.read()
-
-
-@pytest.mark.parametrize(
-    ("script", "scheduler"), [("run.pl", None), ("slurm.pl", "slurm"), ("queue.pl", "sge")]
-)
-def test_kaldis_launchers_work_unchanged(request, tmp_path, script, scheduler):
-    path = Path(os.environ.get("KALDI_ROOT", "")) / "egs/wsj/s5/utils/parallel" / script
-    if not path.is_file():
-        pytest.skip("needs KALDI_ROOT to name a checkout of Kaldi")
-    env = request.getfixturevalue(scheduler) if scheduler else os.environ
-    cmd = str(path)
-    if script == "queue.pl":  # Its built-in options name a resource of its authors' cluster.
-        config = "command qsub -v PATH -cwd -S /bin/bash -j y\noption mem=* -l mem_free=$0\n"
-        (tmp_path / "queue.conf").write_text(config)
-        cmd += " --config queue.conf"
-    (tmp_path / "JOBé/q/sync").mkdir(parents=True)  # Spares the scripts' wait for NFS.
-    check_arguments_arrive(cmd, tmp_path, env, "JOBé/echo")

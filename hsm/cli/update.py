@@ -40,14 +40,16 @@ def update(
 ) -> None:
     """The M-step of any kind of model, from the sum of its STATS. Logs the ELBO of MODEL."""
     from hsm.io.atomic import write_text
+    from hsm.model import Model
     from hsm.stats import sum_stats_files
     from hsm.update import bayesian, monophones
-    from hsm.update.trainable import load_trainable
+    from hsm.update.trainable import check_posterior
 
     if new.suffix == ".stats":
         raise click.UsageError(f"{new} would be overwritten: name the new model last.")
-    model, stats = load_trainable(old), sum_stats_files(parts)
+    model, stats = Model.load(old), sum_stats_files(parts)
     stats.check_for(model, parts[0])
+    check_posterior(model, old)
     if not stats.frames:
         raise HsmError(f"{parts[0]}: holds no frames, as every utterance was skipped")
     if model.settings["kind"] == "monophones":

@@ -27,10 +27,12 @@ def merge_units(model: Model, stats: Stats) -> Stats:
     if wanted := settings["wanted_units"]:
         # Each round takes its share of the way, so that the units can settle in between.
         rounds_left = sum(one > model.iteration for one in settings["merge_at"])
-        excess = max(len(_live_units(topology, moments)) - wanted, 0)
+        live = _live_units(topology, moments)
+        excess = max(len(live) - wanted, 0)
         targets = merge_targets(
             topology, moments, np.inf, wanted + excess * (rounds_left - 1) // rounds_left
         )
+        targets[np.setdiff1d(np.arange(len(targets)), live)] = 0  # or they could come back
     else:
         targets = merge_targets(topology, moments, settings["merge_threshold"], _FEWEST_UNITS)
     return merged_stats(topology, stats, targets)
