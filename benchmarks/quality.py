@@ -6,20 +6,14 @@ SEEDS is a list such as 0,1,2. Each run's scores are kept as EXP/scores.SEED.jso
 """
 
 import json
-import resource
 import subprocess
 import sys
 from pathlib import Path
 from statistics import mean, pstdev
 
-from benchmarks.timing import seconds_of_g
-from hsm.io.tables import read_rows
+from benchmarks.timing import cost_in_words, cpu_seconds
 
 RUN = Path(__file__).parents[1] / "run.sh"
-
-
-def cpu_seconds() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def main(target: str, reference: str, exp: Path, seeds: list[str], options: list[str]) -> None:
@@ -35,8 +29,7 @@ def main(target: str, reference: str, exp: Path, seeds: list[str], options: list
         (exp / f"scores.{seed}.json").write_bytes(scores)
         results.append(json.loads(scores))
         if fresh:
-            lengths = [int(row.rest) for row in read_rows(exp / "data/target/utt2num_frames")]
-            print(f"audio to scores: {seconds:.0f} CPU s, {seconds / seconds_of_g(lengths):.0f} G")
+            print("audio to scores:", cost_in_words(seconds, exp / "data/target"))
     for name in ("nmi", "f_score", "precision", "recall", "units"):
         values = [one[name] for one in results]
         print(f"{name} {mean(values):.1f} ± {pstdev(values):.1f}", end="  ")

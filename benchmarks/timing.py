@@ -1,5 +1,6 @@
 """The CPU time and peak memory of whole processes, against a matrix product as the yardstick."""
 
+import resource
 import subprocess
 import sys
 import time
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+
+from hsm.io.tables import read_rows
 
 # A child starts with its parent's peak memory, so a small Python stands between.
 _MEASURE = """
@@ -31,6 +34,16 @@ def seconds_of_g(lengths: Sequence[int]) -> float:
             frames[:length] @ rows
         passes.append(time.process_time() - started)
     return min(passes)
+
+
+def cpu_seconds() -> float:
+    """Of all the children that have ended."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def cost_in_words(seconds: float, data: Path) -> str:
+    lengths = [int(row.rest) for row in read_rows(data / "utt2num_frames")]
+    return f"{seconds:.0f} CPU s, {seconds / seconds_of_g(lengths):.0f} G"
 
 
 class Table:
