@@ -8,7 +8,8 @@ import soxr
 
 from hsm.errors import HsmError
 from hsm.features.front_end import features_for
-from hsm.features.mfcc import FRAME_SHIFT, SAMPLE_RATE
+from hsm.features.mfcc import SAMPLE_RATE, frame_count
+from hsm.features.reader import encoder_of
 from hsm.inference.decode import decode
 from hsm.inference.graphs import phone_loop
 from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
@@ -29,6 +30,7 @@ class Decoder:
     def __init__(self, path: str | Path) -> None:
         self._model = Model.load(Path(path))
         self._loop = phone_loop(self._model)
+        self._encode = encoder_of(self._model)
         self.units: tuple[str, ...] = self._model.topology.units
         self.hints: dict[str, list[str]] = self._model.settings.get("hints", {})
 
@@ -41,8 +43,7 @@ class Decoder:
     def posteriors(self, samples: np.ndarray, rate: int) -> np.ndarray:
         """One row for each 10 ms, and one column for each of `units`."""
         audio = _mono(samples, rate)
-        frames = (len(audio) + FRAME_SHIFT // 2) // FRAME_SHIFT
-        result = np.zeros((frames, len(self.units)), np.float32)
+        result = np.zeros((frame_count(len(audio)), len(self.units)), np.float32)
         result[:, self.units.index(SILENCE)] = 1
         for start, _, part in self._utterances(audio):
             result[round(start * FRAMES_PER_SECOND) :][: len(part)] = part
@@ -53,7 +54,7 @@ class Decoder:
         pieces = [audio[round(a * SAMPLE_RATE) : round(b * SAMPLE_RATE)] for a, b in spans]
         for (start, _), features in zip(spans, features_for(self._model, pieces), strict=True):
             if len(features) >= self._loop.shortest:
-                yield start, *decode(self._model, self._loop, features)
+                yield start, *decode(self._model, self._loop, self._encode(features))
 
 
 def _mono(samples: np.ndarray, rate: int) -> np.ndarray:

@@ -17,6 +17,10 @@ LOWEST_LOG_TRANSITION = -15.0
 RETIRED = -1e5  # the log weight of a unit that the loop leaves out
 
 
+def unit_names(count: int) -> list[str]:
+    return [f"u{number}" for number in range(1, count + 1)]
+
+
 @dataclass(frozen=True, eq=False)
 class Topology:
     """Left-to-right units. States are numbered unit by unit, and Gaussians state by state."""
@@ -73,6 +77,7 @@ class Model:
     posterior: Tensors = field(default_factory=dict)
     divergence: float = 0.0  # KL(posterior || prior); the ELBO is the log-evidence less this
     iteration: int = 0
+    encoder: Tensors = field(default_factory=dict)  # a VQ-VAE's, from features to its Gaussians' x
 
     @property
     def dimension(self) -> int:
@@ -97,6 +102,7 @@ class Model:
                 tensors["log_transitions"],
                 tensors["log_unit_weights"],
                 network=under_prefix("network", tensors),
+                encoder=under_prefix("encoder", tensors),
                 posterior=under_prefix("posterior", tensors),
                 **header,
             )
@@ -120,6 +126,7 @@ class Model:
             "log_transitions": self.log_transitions,
             "log_unit_weights": self.log_unit_weights,
             **with_prefix("network", self.network),
+            **with_prefix("encoder", self.encoder),
             **with_prefix("posterior", self.posterior),
         }
 

@@ -10,8 +10,8 @@ import pytest
 
 from hsm.data.directory import DataDirectory
 from hsm.errors import Unusable
-from hsm.features.extract import extract_mfccs
-from hsm.features.mfcc import Mfcc
+from hsm.features.extract import extract
+from hsm.features.mfcc import Mfcc, MfccStream
 from hsm.io.audio import read_audio
 from hsm.stats import Stats
 from tests.builders import bursts, load_features, write_folder, write_sound
@@ -164,7 +164,7 @@ def test_segments_come_from_one_decoding_in_bounded_memory(tmp_path):
         segments="".join(f"{key} r {start} {end}\n" for key, (start, end) in spans.items()),
     )
     tracemalloc.start()
-    found = dict(extract_mfccs(DataDirectory.load(tmp_path), Mfcc()))
+    found = dict(extract(DataDirectory.load(tmp_path), lambda: MfccStream(Mfcc())))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < samples.nbytes / 3

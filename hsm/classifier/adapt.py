@@ -8,8 +8,9 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from hsm.classifier.examples import Examples
-from hsm.classifier.perceptron import class_means, descend, exported, imported, outputs_of
+from hsm.classifier.perceptron import BATCH, class_means, exported, imported, outputs_of
 from hsm.classifier.perturb import Perturber
+from hsm.descent import Descent
 from hsm.device import torch_device
 from hsm.features.front_end import front_end_settings
 from hsm.features.network import Bottleneck
@@ -60,9 +61,8 @@ def adapt_front_end(
         return cross_entropy(outputs @ targets.T + bias, wanted) + _PULL * distance
 
     torch.manual_seed(seed * 1000 + model.iteration)
-    descend(
-        body, loss, len(frames), min(draws, _MOST_DRAWS_OF_A_FRAME * len(frames)), _LEARNING_RATE
-    )
+    descent = Descent(body, loss, len(frames), BATCH, _LEARNING_RATE)
+    descent.run(min(draws, _MOST_DRAWS_OF_A_FRAME * len(frames)))
 
     after = outputs_of(body, inputs)
     gain = before.std(axis=0) / (after.std(axis=0) + 1e-6)

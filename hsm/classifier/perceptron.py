@@ -1,19 +1,15 @@
-"""The network in torch: its shape, its training, and its weights to and from the front end."""
+"""The network in torch: its shape, and its weights to and from the front end."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from hsm.io.tensors import Tensors
 
-_BATCH = 512
-_WEIGHT_DECAY = 0.05
-_WARM_UP = 0.1  # of the whole schedule
-_RESTART_STEPS = 30  # while a new Adam gathers its moments
+BATCH = 512
 
 
 def perceptron(sizes: Sequence[int]) -> nn.Sequential:
@@ -42,7 +38,7 @@ def exported(body: nn.Sequential, matrix: np.ndarray, shift: np.ndarray) -> Tens
 def outputs_of(body: nn.Sequential, inputs: np.ndarray) -> np.ndarray:
     device = next(body.parameters()).device
     with torch.no_grad():
-        parts = [body(part.to(device)) for part in torch.from_numpy(inputs).split(4 * _BATCH)]
+        parts = [body(part.to(device)) for part in torch.from_numpy(inputs).split(4 * BATCH)]
     return torch.cat(parts).cpu().double().numpy()
 
 
@@ -50,29 +46,3 @@ def class_means(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
     sums = np.zeros((classes.max() + 1, values.shape[1]))
     np.add.at(sums, classes, values)
     return sums / np.maximum(np.bincount(classes), 1)[:, None]
-
-
-def descend(
-    module: nn.Module,
-    loss_of: Callable[[Tensor], Tensor],
-    examples: int,
-    draws: int,
-    peak_rate: float,
-    span: tuple[float, float] = (0, 1),
-) -> float:
-    """Adam over batches of example indices, through `span` of a cosine schedule; the mean loss."""
-    steps = -(-draws // _BATCH)
-    order = torch.randperm(max(steps * _BATCH, examples))[: steps * _BATCH] % examples
-    adam = torch.optim.AdamW(module.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
-    losses = []
-    for step, batch in enumerate(order.view(steps, _BATCH).to(next(module.parameters()).device), 1):
-        progress = span[0] + (span[1] - span[0]) * (step - 0.5) / steps
-        falling = (1 + math.cos(math.pi * max(progress - _WARM_UP, 0) / (1 - _WARM_UP))) / 2
-        rising = min(progress / _WARM_UP, step / _RESTART_STEPS, 1)
-        adam.param_groups[0]["lr"] = peak_rate * rising * falling
-        loss = loss_of(batch)
-        adam.zero_grad()
-        loss.backward()
-        adam.step()
-        losses.append(loss.item())
-    return sum(losses) / steps

@@ -1,7 +1,5 @@
 """Train the classifier, and turn its bottleneck into the front end."""
 
-import logging
-import time
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from hsm.classifier.examples import Examples
-from hsm.classifier.perceptron import class_means, descend, exported, outputs_of, perceptron
+from hsm.classifier.perceptron import BATCH, class_means, exported, outputs_of, perceptron
 from hsm.classifier.perturb import Perturber
+from hsm.descent import Descent
 from hsm.device import torch_device
 from hsm.errors import HsmError
 from hsm.features.network import Bottleneck
-from hsm.io.tensors import checksum, load_tensors, save_tensors
+from hsm.io.tensors import checksum
 
 _OFFSETS = (-13, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 13)
 _CEPSTRA = 20  # higher ones show the pitch, and so the speaker
@@ -23,8 +22,6 @@ _HIDDEN = (320, 320, 320)
 _BOTTLENECK = 32
 _OUTPUTS = 16  # its most discriminant directions
 _LEARNING_RATE = 3e-3
-
-log = logging.getLogger("hsm")
 
 
 def train_front_end(
@@ -52,16 +49,9 @@ def train_front_end(
         return nn.functional.cross_entropy(logits, classes[batch])
 
     job = checksum({"epochs": epochs, "seed": seed}, {"in": projection, "out": examples.classes})
-    first, started = _resume(classifier, checkpoint, job), time.monotonic()
-    for epoch in range(first, epochs):
-        torch.manual_seed(seed * 1000 + epoch + 1)
-        span = (epoch / epochs, (epoch + 1) / epochs)
-        mean_loss = descend(classifier, loss, len(frames), len(frames), _LEARNING_RATE, span)
-        weights = {name: one.cpu().numpy() for name, one in classifier.state_dict().items()}
-        save_tensors(checkpoint, "checkpoint", {"job": job, "epochs": epoch + 1}, weights)
-        left = (time.monotonic() - started) * (epochs - epoch - 1) / (epoch + 1 - first)
-        message = "progress: epoch %d of %d, cross-entropy %.3f, about %d s left"
-        log.info(message, epoch + 1, epochs, mean_loss, left)
+    Descent(classifier, loss, len(frames), BATCH, _LEARNING_RATE).run_epochs(
+        epochs, len(frames), seed=seed, checkpoint=checkpoint, job=job
+    )
 
     outputs = outputs_of(body, examples.inputs(projection, offsets))
     directions = _discriminant_directions(outputs, examples.classes[examples.sample])
@@ -75,17 +65,6 @@ def _input_projection(examples: Examples) -> np.ndarray:
     cosines = cosines / np.linalg.norm(cosines, axis=0)
     deviations = (examples.spectra[examples.frames[examples.sample]] @ cosines).std(axis=0)
     return (cosines / np.sqrt(3 * deviations + 1e-6)).astype(np.float32)
-
-
-def _resume(classifier: nn.Module, checkpoint: Path, job: str) -> int:
-    """How many epochs of this job are finished."""
-    if not checkpoint.exists():
-        return 0
-    header, weights = load_tensors(checkpoint, "checkpoint")
-    if header["job"] != job:
-        return 0
-    classifier.load_state_dict({name: torch.tensor(one) for name, one in weights.items()})
-    return header["epochs"]
 
 
 def _discriminant_directions(values: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ def acc_stats(
     stats_file: Path,
 ) -> None:
     """One job of the E-step: accumulate statistics by forward-backward."""
-    from hsm.features.reader import FeatureReader
+    from hsm.features.reader import ModelReader
     from hsm.inference.estep import Accumulator
     from hsm.model import Model
     from hsm.stats import is_job_label
@@ -33,7 +33,7 @@ def acc_stats(
         raise click.UsageError("--job takes the form 3/8.")
     model = Model.load(model_file)
     network_of = networks_for(model, text, lexicon)
-    reader = FeatureReader(rspecifier, model.dimension, model.features)
+    reader = ModelReader(rspecifier, model)
     accumulator, tally = Accumulator(model), Tally(skipped, reader.expected())
     for key, features in reader:
         with tally.utterance(key):

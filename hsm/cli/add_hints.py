@@ -17,7 +17,7 @@ def add_hints(
     ipa_map: Path | None, prior: Path, model_file: Path, rspecifier: str, out: Path
 ) -> None:
     """Store in a model the three source-language phones that are nearest to each of its units."""
-    from hsm.features.reader import FeatureReader
+    from hsm.features.reader import ModelReader
     from hsm.hints import ipa_hints
     from hsm.io.tables import read_table
     from hsm.model import Model
@@ -26,7 +26,7 @@ def add_hints(
     if faulty := [row for row in rows.values() if len(row.fields) != 1]:
         raise HsmError(f"{faulty[0].place}: expected `phone ipa`")
     model = Model.load(model_file)
-    utterances = (one for _, one in FeatureReader(rspecifier, model.dimension, model.features))
+    utterances = (one for _, one in ModelReader(rspecifier, model))
     ipa = {key: row.fields[0] for key, row in rows.items()}
     hints = ipa_hints(Model.load(prior), model, utterances, ipa)
     replace(model, settings=model.settings | {"hints": hints}).save(out)

@@ -18,14 +18,14 @@ def aligned_examples(
     """`feats` and `mfcc` must list the same utterances in the same order."""
     from hsm.classifier.examples import Examples
     from hsm.features.normalised import NormalisedReader
-    from hsm.features.reader import FeatureReader
+    from hsm.features.reader import ModelReader
     from hsm.inference.decode import best_path
 
     tally = Tally()
 
     def aligned() -> Iterator[tuple[Any, Any]]:
         cepstra = iter(NormalisedReader(cmvn, mfcc))
-        for key, features in FeatureReader(feats, model.dimension, model.features):
+        for key, features in ModelReader(feats, model):
             other, raw, normaliser = next(cepstra, ("", features[:0], None))
             if normaliser is None or (other, len(raw)) != (key, len(features)):
                 raise HsmError(f'{mfcc}: does not match {feats} at "{key}"')

@@ -19,6 +19,9 @@ OutputFile = click.Path(dir_okay=False, path_type=Path)
 InputFolder = click.Path(exists=True, file_okay=False, path_type=Path)
 OutputFolder = click.Path(file_okay=False, path_type=Path)
 
+device_option = click.option("--device", default="cpu", help="For torch, such as cuda.")
+seed_option = click.option("--seed", type=click.IntRange(0, 10**9), default=0)
+
 log = logging.getLogger("hsm")
 
 

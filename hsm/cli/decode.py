@@ -29,7 +29,7 @@ def decode(
     ctm: str,
 ) -> None:
     """Write each utterance's best sequence of units, or with --text its forced alignment."""
-    from hsm.features.reader import FeatureReader
+    from hsm.features.reader import ModelReader
     from hsm.inference import decode as decoding
     from hsm.io.archive import write_archive
     from hsm.io.ctm import format_ctm
@@ -37,7 +37,7 @@ def decode(
     from hsm.model import Model
 
     model = Model.load(model_file)
-    reader = FeatureReader(rspecifier, model.dimension, model.features)
+    reader = ModelReader(rspecifier, model)
     network_of, tally = networks_for(model, text, lexicon), Tally(skipped, reader.expected())
     archive = write_archive(posteriors, None) if posteriors else nullcontext()
     with open_output(ctm) as stream, archive as write:

@@ -1,13 +1,14 @@
-"""The MFCCs of a data directory, decoding each recording once however many segments it has."""
+"""The features of a data directory, decoding each recording once however many segments it has."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import Protocol
 
 import numpy as np
 
 from hsm.data.directory import DataDirectory, Utterance
 from hsm.errors import Unusable
-from hsm.features.mfcc import SAMPLE_RATE, Mfcc, MfccStream
+from hsm.features.mfcc import SAMPLE_RATE
 from hsm.io.audio import stream_audio
 
 MIN_FRAMES = 5
@@ -16,7 +17,16 @@ _MAX_OVERSHOOT = 0.5  # seconds that a segment may end past its recording, as in
 Outcome = tuple[str, np.ndarray | Unusable]
 
 
-def extract_mfccs(data: DataDirectory, mfcc: Mfcc, channel: int | None = None) -> Iterator[Outcome]:
+class Stream(Protocol):
+    """Turns one utterance's samples, in blocks, into a row for each 10 ms."""
+
+    def feed(self, samples: np.ndarray) -> None: ...
+    def finish(self) -> np.ndarray: ...
+
+
+def extract(
+    data: DataDirectory, new_stream: Callable[[], Stream], channel: int | None = None
+) -> Iterator[Outcome]:
     """Each utterance's features, or why it has none, recording by recording."""
     by_recording: dict[str, dict[str, Utterance]] = {}
     for key, utterance in data.utterances.items():
@@ -25,7 +35,7 @@ def extract_mfccs(data: DataDirectory, mfcc: Mfcc, channel: int | None = None) -
         audio = stream_audio(data.recordings[recording], SAMPLE_RATE, channel)
         unfinished = dict(utterances)
         try:
-            for key, features in _cut(audio, utterances, mfcc):
+            for key, features in _cut(audio, utterances, new_stream):
                 del unfinished[key]
                 if isinstance(features, np.ndarray) and len(features) < MIN_FRAMES:
                     features = Unusable(f"is shorter than {MIN_FRAMES * 10} ms")
@@ -35,15 +45,17 @@ def extract_mfccs(data: DataDirectory, mfcc: Mfcc, channel: int | None = None) -
 
 
 def _cut(
-    audio: Iterator[np.ndarray], utterances: Mapping[str, Utterance], mfcc: Mfcc
+    audio: Iterator[np.ndarray],
+    utterances: Mapping[str, Utterance],
+    new_stream: Callable[[], Stream],
 ) -> Iterator[Outcome]:
     waiting = deque(sorted(utterances, key=lambda key: utterances[key].start))
-    running: dict[str, MfccStream] = {}
+    running: dict[str, Stream] = {}
     position = 0
     for block in audio:
         reached = position + len(block)
         while waiting and utterances[waiting[0]].start * SAMPLE_RATE < reached:
-            running[waiting.popleft()] = MfccStream(mfcc)
+            running[waiting.popleft()] = new_stream()
         for key in list(running):
             start, end = utterances[key].start, utterances[key].end
             first = round(start * SAMPLE_RATE)

@@ -85,6 +85,10 @@ def mel(hertz: np.ndarray | float) -> np.ndarray:
     return 1127 * np.log1p(np.divide(hertz, 700))
 
 
+def frame_count(samples: int) -> int:
+    return (samples + FRAME_SHIFT // 2) // FRAME_SHIFT
+
+
 class MfccStream:
     """The MFCCs of an utterance that arrives in blocks. Frame i is centred on 10i + 5 ms."""
 
@@ -102,8 +106,7 @@ class MfccStream:
             self._emit(len(self._pending) // FRAME_SHIFT - 5, reflect_end=0)
 
     def finish(self) -> np.ndarray:
-        frames = (self._samples + FRAME_SHIFT // 2) // FRAME_SHIFT
-        if remaining := frames - sum(map(len, self._parts)):
+        if remaining := frame_count(self._samples) - sum(map(len, self._parts)):
             self._emit(remaining, reflect_end=_FRAME_LENGTH)
         return np.concatenate(self._parts or [np.zeros((0, self._mfcc.num_ceps), np.float32)])
 

@@ -1,6 +1,6 @@
 """Feature archives, checked before any of their numbers reach a kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from hsm.errors import HsmError
 from hsm.io.archive import Settings, read_archive, settings_beside
 from hsm.io.streams import is_file_name
+from hsm.model import Model
 
 MAX_MAGNITUDE = 1e6
 _SAMPLE_FRAMES = 200_000
@@ -64,6 +65,26 @@ class FeatureReader:
         if not parts:
             raise HsmError(f"{self.rspecifier}: holds no frames")
         return np.concatenate(parts)
+
+
+class ModelReader(FeatureReader):
+    """Features that fit a model, as its Gaussians read them."""
+
+    def __init__(self, rspecifier: str, model: Model) -> None:
+        dimension = len(model.encoder["centre"]) if model.encoder else model.dimension
+        super().__init__(rspecifier, dimension, model.features)
+        self._encode = encoder_of(model)
+
+    def __iter__(self) -> Iterator[tuple[str, np.ndarray]]:
+        return ((key, self._encode(features)) for key, features in super().__iter__())
+
+
+def encoder_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:
+    if not model.encoder:
+        return lambda features: features
+    from hsm.features.encoder import encoding  # torch
+
+    return encoding(model.encoder)
 
 
 def check_features(matrix: np.ndarray, dimension: int | None, place: str) -> np.ndarray:

@@ -11,7 +11,7 @@ from hsm.data.pool import split_name
 from hsm.errors import HsmError
 from hsm.features.normalise import is_speech
 from hsm.io.tensors import Tensors, with_prefix
-from hsm.model import Model, Topology
+from hsm.model import Model, Topology, unit_names
 from hsm.update import transitions
 from hsm.update.bayesian import refreshed
 from hsm.update.conjugate import ConjugateMixtures
@@ -79,7 +79,7 @@ def initial_hmm(
     """
     standardiser, loud = Standardiser.of_frames(frames), is_speech(frames[:, 0])
     standard = (frames - standardiser.centre) / standardiser.scale
-    topology = Topology.with_silence(_unit_names(units), shape, silence_shape)
+    topology = Topology.with_silence(unit_names(units), shape, silence_shape)
     size = (len(topology.gaussian_state), frames.shape[1])
     variances = np.broadcast_to(standard[loud].var(0) + 0.01, size).copy()
     noise = _HMM_SPREAD * np.random.default_rng(seed).standard_normal(size)
@@ -99,7 +99,7 @@ def initial_subspace_hmm(prior: Model, *, units: int, acoustic_scale: float, see
         raise HsmError("the prior is not a subspace trained on source languages")
     old = prior.topology
     shape, silence_shape = ((old.unit_states[i], old.state_gaussians[i]) for i in (-1, 0))
-    topology = Topology.with_silence(_unit_names(units), shape, silence_shape)
+    topology = Topology.with_silence(unit_names(units), shape, silence_shape)
     phones = prior.posterior["units/mean"]
     noise = np.random.default_rng(seed).standard_normal((units, phones.shape[1]))
     posterior = (
@@ -165,10 +165,6 @@ def _fitted(frames: np.ndarray, gaussians: int) -> Mixtures:
         sums = softmax(identity.rows(mixtures.expectations()) @ expanded.T, axis=0) @ expanded
         mixtures = mixtures.update(topology, Moments(sums[:, -1], *np.hsplit(sums[:, :-1], 2)))
     return mixtures
-
-
-def _unit_names(count: int) -> list[str]:
-    return [f"u{number}" for number in range(1, count + 1)]
 
 
 def _conjugate(means: np.ndarray, variances: np.ndarray, topology: Topology) -> Tensors:
