@@ -33,8 +33,6 @@
 . "$HSM_ROOT/steps/lib/stages.sh"
 . "$HSM_ROOT/steps/lib/settings.sh"
 
-step() { "$HSM_ROOT/steps/$1.sh" --nj "$nj" --cmd "$cmd" "${@:2}"; }
-
 prepare_sources() {
   rm -rf "$source_data"
   hsm-pool-data "${source_folders[@]}" "$source_data"

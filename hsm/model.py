@@ -72,12 +72,13 @@ class Model:
     log_unit_weights: np.ndarray  # (U,) E[ln P(unit)] in the phone loop
     features: dict[str, Any] | None = None  # the settings of its features, if they came with any
     network: Tensors = field(default_factory=dict)  # the learned front end that makes them, if any
-    # The rest belongs to the update.
+    # The rest belongs to the update, but for the last two.
     settings: dict[str, Any] = field(default_factory=dict)
     posterior: Tensors = field(default_factory=dict)
     divergence: float = 0.0  # KL(posterior || prior); the ELBO is the log-evidence less this
     iteration: int = 0
     encoder: Tensors = field(default_factory=dict)  # a VQ-VAE's, from features to its Gaussians' x
+    denominator: Tensors = field(default_factory=dict)  # for MMI, the graph of all transcripts
 
     @property
     def dimension(self) -> int:
@@ -103,6 +104,7 @@ class Model:
                 tensors["log_unit_weights"],
                 network=under_prefix("network", tensors),
                 encoder=under_prefix("encoder", tensors),
+                denominator=under_prefix("denominator", tensors),
                 posterior=under_prefix("posterior", tensors),
                 **header,
             )
@@ -127,6 +129,7 @@ class Model:
             "log_unit_weights": self.log_unit_weights,
             **with_prefix("network", self.network),
             **with_prefix("encoder", self.encoder),
+            **with_prefix("denominator", self.denominator),
             **with_prefix("posterior", self.posterior),
         }
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hsm.errors import HsmError, and_more
-from hsm.io.tensors import load_tensors, save_tensors
+from hsm.io.tensors import Tensors, load_tensors, save_tensors, under_prefix, with_prefix
 from hsm.model import Model
 
 _TENSORS = ("occupancy", "first_order", "second_order", "state_visits")
@@ -35,19 +36,33 @@ class Stats:
     model: str  # the fingerprint of the model that they came from
     iteration: int  # and its iteration
     jobs: dict[str, str]  # a digest of each job's utterance ids -> its label, "3/8" or ""
+    denominator: "Stats | None" = None  # for MMI, those of the same frames without transcripts
 
     def save(self, path: Path) -> None:
-        header = {one.name: getattr(self, one.name) for one in fields(self)}
-        tensors = {name: header.pop(name) for name in _TENSORS}
-        save_tensors(path, "stats", header, tensors)
+        save_tensors(path, "stats", *self._contents())
 
     @classmethod
     def load(cls, path: Path) -> "Stats":
-        header, tensors = load_tensors(path, "stats")
         try:
-            stats = cls(**header, **tensors)  # type: ignore[arg-type]
-        except TypeError:
+            return cls._of_contents(*load_tensors(path, "stats"), path)
+        except (TypeError, KeyError, AttributeError):
             raise HsmError(f"{path}: lacks parts of a stats file") from None
+
+    def _contents(self) -> tuple[dict[str, Any], Tensors]:
+        header = {one.name: getattr(self, one.name) for one in fields(self)}
+        tensors = {name: header.pop(name) for name in _TENSORS}
+        if denominator := header.pop("denominator"):
+            header["denominator"], inner = denominator._contents()
+            tensors |= with_prefix("denominator", inner)
+        return header, tensors
+
+    @classmethod
+    def _of_contents(cls, header: dict[str, Any], tensors: Tensors, path: Path) -> "Stats":
+        if inner := header.get("denominator"):
+            header["denominator"] = cls._of_contents(
+                inner, under_prefix("denominator", tensors), path
+            )
+        stats = cls(**header, **{name: tensors[name] for name in _TENSORS})  # type: ignore[arg-type]
         stats._check(path)
         return stats
 
@@ -63,6 +78,7 @@ class Stats:
             and isinstance(self.iteration, int)
             and isinstance(self.jobs, dict)
             and all(map(is_job_label, self.jobs.values()))
+            and (not self.denominator or self.denominator._sizes == self._sizes)
         ):
             raise HsmError(f"{place}: has parts of the wrong type or size")
         counts = (self.occupancy, self.second_order, self.state_visits, self.frames)
@@ -83,6 +99,9 @@ class Stats:
             model=self.model,
             iteration=self.iteration,
             jobs=self.jobs | other.jobs,
+            denominator=self.denominator
+            and other.denominator
+            and self.denominator + other.denominator,
         )
 
     def check_for(self, model: Model, place: object) -> None:

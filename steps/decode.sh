@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Decode DATA/feats.scp into one CTM file, working in DIR.
-# With --transcripts true, align DATA/text instead.
+# With --transcripts true, align DATA/text instead, and write its words to DIR/words.ctm too.
 #
 # Usage: steps/decode.sh [--nj N] [--cmd CMD] [--transcripts true|false] MODEL DATA DIR CTM
 #  e.g.: steps/decode.sh --nj 8 exp/final.mdl exp/data/target exp/decode exp/units.ctm
@@ -15,19 +15,21 @@ data=${arguments[1]}
 dir=${arguments[2]}
 ctm=${arguments[3]}
 
-require_file "$data/feats.scp" "run steps/make_feats.sh first"
-graph=()
-if [ "$transcripts" = true ]; then graph=(--text "$data/text" --lexicon "$data/lexicon.txt"); fi
+graph_options "$data"
 split=$dir/split
-rm -rf "$split"
-nj=$(hsm-split-feats "$data/feats.scp" "$data/utt2num_frames" "$nj" "$split")
+split_features "$data" "$split"
+[ "$transcripts" = false ] || graph+=(--words "$split/{job}.words")
 
-launch --mem 1G "$nj" "$dir/log/decode" \
+launch --mem 1G "$jobs" "$dir/log/decode" \
   hsm-decode ${graph[@]+"${graph[@]}"} --skipped "$split/{job}.skipped" \
   "$model" "scp:$split/{job}.scp" "$split/{job}.ctm"
 
-job_files "$nj" "$split/{job}.skipped"
+job_files "$jobs" "$split/{job}.skipped"
 hsm-check-skipped "$data/utt2num_frames" "${files[@]}" "$dir/skipped.txt"
-job_files "$nj" "$split/{job}.ctm"
+job_files "$jobs" "$split/{job}.ctm"
 merge_tables "$ctm" "${files[@]}"
+if [ "$transcripts" = true ]; then
+  job_files "$jobs" "$split/{job}.words"
+  merge_tables "$dir/words.ctm" "${files[@]}"
+fi
 rm -r "$split"

@@ -2,12 +2,13 @@
 # Write OUT/textgrid and OUT/eaf, with a file for each recording, from the units of utterances.
 # An earlier folder in which anything has been saved since is kept, as OUT/eaf.edited.1 and so on.
 #
-# Usage: steps/export.sh [--nj N] [--cmd CMD] MODEL DATA CTM OUT
+# Usage: steps/export.sh [--nj N] [--cmd CMD] [--words CTM] MODEL DATA CTM OUT
 #  e.g.: steps/export.sh exp/final.mdl exp/data/target exp/decode/utterances.ctm exp
 . "$(dirname "$0")/lib/common.sh"
 
 nj=1
-option_names="nj cmd"
+words=
+option_names="nj cmd words"
 parse_options 4 4 "$@"
 out=$(absolute "${arguments[3]}")
 
@@ -18,7 +19,8 @@ clear_partial() { rm -rf "$out/textgrid.partial" "$out/eaf.partial"; }
 trap clear_partial EXIT
 clear_partial
 launch --mem 2G "$nj" "$out/export/log/export" hsm-export-annotations --job "{job}" "$nj" \
-  "${arguments[0]}" "${arguments[1]}" "${arguments[2]}" "$out/textgrid.partial" "$out/eaf.partial"
+  ${words:+--words "$words"} "${arguments[0]}" "${arguments[1]}" "${arguments[2]}" \
+  "$out/textgrid.partial" "$out/eaf.partial"
 
 for kind in textgrid eaf; do
   folder=$out/$kind record=$out/export/$kind.cksum

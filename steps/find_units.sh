@@ -28,7 +28,6 @@ parse_options 2 2 ${own[@]+"${own[@]}"}
 data=${arguments[0]}
 dir=${arguments[1]}
 
-step() { "$HSM_ROOT/steps/$1.sh" --nj "$nj" --cmd "$cmd" "${@:2}"; }
 make_feats() { [ -f "$1/feats.scp" ] || step make_feats --minutes "$minutes" --network "$2" "$data" "$1"; }
 train() {
   step train --iterations "$2" --steps "$steps" --samples "$samples" --seed "$seed" \
@@ -55,13 +54,11 @@ train "$round" "$iterations"
 model=$round/final.mdl
 logs=("$round/elbo.txt")
 
-resources=(--mem 2G)
-if [ "$device" != cpu ]; then resources+=(--gpu 1); fi
 for ((number = 1; number <= adaptations; number++)); do
   subset=$round/data round=$dir/$number
   if [ ! -f "$round/0.mdl" ]; then
     say "adapting the front end, round $number of $adaptations"
-    launch "${resources[@]}" 1 "$round/log/adapt" hsm-adapt-network --seed "$seed" --device "$device" \
+    launch_torch 2G "$round/log/adapt" hsm-adapt-network --seed "$seed" --device "$device" \
       "$model" "scp:$subset/feats.scp" "scp:$subset/cmvn.scp" "scp:$subset/mfcc.scp" "$round/0.mdl"
   fi
   model=$round/0.mdl

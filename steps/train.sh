@@ -24,18 +24,12 @@ parse_options 2 2 "$@"
 data=${arguments[0]}
 dir=${arguments[1]}
 require_values '0|[1-9][0-9]{0,5}' "a whole number" iterations subset_iterations
-require_values 'true|false' "true or false" transcripts
+graph_options "$data"
 
 require_file "$data/feats.scp" "run steps/make_feats.sh first"
 require_file "$dir/0.mdl" "make it with hsm-init-units, hsm-init-prior or hsm-init-monophones"
-graph=()
 inputs=("$dir/0.mdl" "$data/feats.scp")
-if [ "$transcripts" = true ]; then
-  graph=(--text "$data/text" --lexicon "$data/lexicon.txt")
-  inputs+=("$data/text" "$data/lexicon.txt")
-fi
-resources=(--mem 2G)
-if [ "$device" != cpu ]; then resources+=(--gpu 1); fi
+[ "$transcripts" = false ] || inputs+=("$data/text" "$data/lexicon.txt")
 
 # What was trained here from another start, or on other features, must not be resumed.
 # Features made again from other audio of the same length differ only in the time of their scp.
@@ -60,9 +54,7 @@ for ((next = finished + 1; next <= iterations; next++)); do
   first_pass=false
   if [ "$split" != "$dir/$part" ]; then
     split=$dir/$part first_pass=true
-    rm -rf "$split"
-    jobs=$(hsm-split-feats ${minutes:+--minutes "$minutes"} \
-      "$data/feats.scp" "$data/utt2num_frames" "$nj" "$split")
+    split_features "$data" "$split" "$minutes"
   fi
 
   launch --mem 1G "$jobs" "$dir/log/acc.$next" \
@@ -74,7 +66,7 @@ for ((next = finished + 1; next <= iterations; next++)); do
   fi
 
   job_files "$jobs" "$split/{job}.stats"
-  launch "${resources[@]}" 1 "$dir/log/update.$next" \
+  launch_torch 2G "$dir/log/update.$next" \
     hsm-update --steps "$steps" --samples "$samples" --seed "$seed" --device "$device" \
     --elbo "$dir/log/elbo.$next" "$model" "${files[@]}" "$dir/$next.mdl"
   rm -f "${files[@]}"

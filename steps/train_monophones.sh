@@ -18,12 +18,9 @@ parse_options 2 2 "$@"
 data=${arguments[0]}
 dir=${arguments[1]}
 
-# Single Gaussians need little speech: a third of it, or an hour if that is more.
-minutes=$(awk '{ frames += $2 } END { print int(frames < 1080000 ? 60 : frames / 18000) }' \
-  "$data/utt2num_frames")
 train() {
-  "$HSM_ROOT/steps/train.sh" --nj "$nj" --cmd "$cmd" --transcripts true --iterations "$2" \
-    --subset-iterations "$3" --subset-minutes "$minutes" "$data" "$dir/$1"
+  step train --transcripts true --iterations "$2" --subset-iterations "$3" \
+    --subset-minutes "$(minutes_for_few_gaussians "$data")" "$data" "$dir/$1"
 }
 quarter=$(((iterations + 3) / 4))
 

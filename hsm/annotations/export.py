@@ -7,7 +7,7 @@ from hsm.annotations.elan import EafCopy
 from hsm.annotations.files import is_eaf, merged_tiers
 from hsm.annotations.textgrid import format_textgrid
 from hsm.annotations.tier import Tier
-from hsm.io.ctm import Segment
+from hsm.io.ctm import SILENCE, Segment
 from hsm.recordings.catalogue import Recording
 from hsm.recordings.timeline import without_overlaps
 
@@ -18,34 +18,41 @@ def export_recording(
     hints: Mapping[str, Sequence[str]],
     textgrid_folder: Path,
     eaf_folder: Path,
+    words: list[Segment] | None = None,
 ) -> None:
-    """The files are written in place: the caller renames the folders when all are there."""
+    """With words, the units are their phones.
+
+    The files are written in place: the caller renames the folders when all are there.
+    """
     audio = Path(recording.audio) if recording.audio else None
     originals = sorted(map(Path, recording.annotations), key=is_eaf)
     existing = merged_tiers(originals, audio)
-    units, *dependents = _unit_tiers(segments, hints)
+    units, *dependents = _unit_tiers("phones" if words else "units", segments, hints)
+    above = [Tier("words", [one for one in words if one.label != SILENCE])] if words else []
 
     carried = [
         tier if tier.points else tier._replace(segments=without_overlaps(tier.segments))
         for tier in existing
     ]
-    grid = format_textgrid([*carried, units, *dependents])
+    grid = format_textgrid([*carried, *above, units, *dependents])
     _write(textgrid_folder / f"{recording.name}.TextGrid", grid)
 
     path = eaf_folder / f"{recording.name}.eaf"
     document = EafCopy(next(filter(is_eaf, originals), None), audio, path.parent)
-    for tier in [tier for tier in existing if tier.name not in document.tier_names]:
+    for tier in [tier for tier in existing if tier.name not in document.tier_names] + above:
         document.add(tier)
     document.add(units, dependents)
     _write(path, document.finish())
 
 
-def _unit_tiers(segments: list[Segment], hints: Mapping[str, Sequence[str]]) -> list[Tier]:
+def _unit_tiers(
+    name: str, segments: list[Segment], hints: Mapping[str, Sequence[str]]
+) -> list[Tier]:
     def tier(name: str, labels: list[str]) -> Tier:
         pairs = zip(segments, labels, strict=True)
         return Tier(name, [Segment(one.start, one.end, label) for one, label in pairs])
 
-    tiers = [Tier("units", segments)]
+    tiers = [Tier(name, segments)]
     if hints:
         joined = {unit: " ".join(symbols) for unit, symbols in hints.items()}
         tiers.append(tier("IPA hints", [joined.get(one.label, "") for one in segments]))

@@ -1,1 +1,1 @@
-"""The multilingual phone classifier whose bottleneck is the learned front end, in torch."""
+"""The phone classifier, in torch: the learned front end, and the hybrid recogniser's network."""

@@ -1,6 +1,7 @@
 """Train the classifier, and turn its bottleneck into the front end."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
@@ -14,7 +15,7 @@ from hsm.descent import Descent
 from hsm.device import torch_device
 from hsm.errors import HsmError
 from hsm.features.network import Bottleneck
-from hsm.io.tensors import checksum
+from hsm.io.tensors import Tensors, checksum
 
 _OFFSETS = (-13, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 13)
 _CEPSTRA = 20  # higher ones show the pitch, and so the speaker
@@ -24,10 +25,33 @@ _OUTPUTS = 16  # its most discriminant directions
 _LEARNING_RATE = 3e-3
 
 
+class Classifier(NamedTuple):
+    body: nn.Sequential
+    head: nn.Linear  # from the bottleneck to a logit for each class, without its prior
+    inputs: Tensors  # the projection and the offsets of a `Bottleneck`
+
+
 def train_front_end(
     examples: Examples, *, epochs: int, seed: int, device: str, checkpoint: Path
 ) -> Bottleneck:
-    """Each epoch depends only on the weights before it, so `checkpoint` resumes exactly."""
+    body, _, inputs = train_classifier(
+        examples, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint
+    )
+    outputs = outputs_of(body, examples.inputs(_input_projection(examples), inputs["offsets"]))
+    directions = _discriminant_directions(outputs, examples.classes[examples.sample])
+    return Bottleneck(inputs | exported(body, directions, -outputs.mean(axis=0) @ directions))
+
+
+def train_classifier(
+    examples: Examples,
+    *,
+    bottleneck: int = _BOTTLENECK,
+    perturbation: float = 1.0,
+    epochs: int,
+    seed: int,
+    device: str,
+    checkpoint: Path,
+) -> Classifier:
     if examples.mfcc.num_mel_bins < _CEPSTRA:
         raise HsmError(f"the network needs at least {_CEPSTRA} mel bins, with as many cepstra")
     where = torch_device(device)
@@ -38,11 +62,19 @@ def train_front_end(
     # Added to the logits, so that the network need not tell the languages apart.
     log_shares = torch.from_numpy(examples.log_class_shares()).to(spectra)
     offsets, projection = np.array(_OFFSETS), _input_projection(examples)
-    perturber = Perturber(examples.mfcc, spectra, offsets, projection)
+    perturber = Perturber(
+        examples.mfcc,
+        spectra,
+        offsets,
+        projection,
+        strength=perturbation,
+        noisy_share=perturbation / 2,
+    )
 
     torch.manual_seed(seed)
-    body = perceptron([len(_OFFSETS) * _CEPSTRA, *_HIDDEN, _BOTTLENECK])
-    classifier = nn.Sequential(body, nn.Linear(_BOTTLENECK, log_shares.shape[1])).to(where)
+    body = perceptron([len(_OFFSETS) * _CEPSTRA, *_HIDDEN, bottleneck])
+    head = nn.Linear(bottleneck, log_shares.shape[1])
+    classifier = nn.Sequential(body, head).to(where)
 
     def loss(batch: Tensor) -> Tensor:
         logits = classifier(perturber(frames[batch])) + log_shares[languages[batch]]
@@ -52,11 +84,8 @@ def train_front_end(
     Descent(classifier, loss, len(frames), BATCH, _LEARNING_RATE).run_epochs(
         epochs, len(frames), seed=seed, checkpoint=checkpoint, job=job
     )
-
-    outputs = outputs_of(body, examples.inputs(projection, offsets))
-    directions = _discriminant_directions(outputs, examples.classes[examples.sample])
     inputs = {"projection": np.linalg.inv(examples.mfcc.cosines) @ projection, "offsets": offsets}
-    return Bottleneck(inputs | exported(body, directions, -outputs.mean(axis=0) @ directions))
+    return Classifier(body, head, inputs)
 
 
 def _input_projection(examples: Examples) -> np.ndarray:

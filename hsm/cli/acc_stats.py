@@ -26,15 +26,19 @@ def acc_stats(
     """One job of the E-step: accumulate statistics by forward-backward."""
     from hsm.features.reader import ModelReader
     from hsm.inference.estep import Accumulator
+    from hsm.inference.graphs import denominator_network
     from hsm.model import Model
     from hsm.stats import is_job_label
 
     if not is_job_label(job):
         raise click.UsageError("--job takes the form 3/8.")
     model = Model.load(model_file)
-    network_of = networks_for(model, text, lexicon)
+    if model.denominator and not text:
+        raise click.UsageError(f"{model_file} is for MMI, which needs --text and --lexicon.")
+    denominator = denominator_network(model) if model.denominator else None
+    network_of = networks_for(model, text, lexicon, float(model.denominator.get("power", 1)))
     reader = ModelReader(rspecifier, model)
-    accumulator, tally = Accumulator(model), Tally(skipped, reader.expected())
+    accumulator, tally = Accumulator(model, denominator), Tally(skipped, reader.expected())
     for key, features in reader:
         with tally.utterance(key):
             accumulator.add(key, features, network_of(key))

@@ -3,15 +3,15 @@ from pathlib import Path
 import click
 
 from hsm.cli.aligned_examples import aligned_examples
-from hsm.cli.base import InputFile, OutputFile, command
+from hsm.cli.base import InputFile, OutputFile, command, device_option, seed_option
 from hsm.cli.graph_options import networks_for
 from hsm.errors import HsmError
 
 
 @command(example="hsm-adapt-network exp/10.mdl scp:feats.scp scp:cmvn.scp scp:mfcc.scp exp/new.mdl")
 @click.option("--draws", type=click.IntRange(min=1), default=150_000, help="Frames to learn from.")
-@click.option("--seed", type=click.IntRange(min=0), default=0)
-@click.option("--device", default="cpu", help="For torch, such as cuda.")
+@seed_option
+@device_option
 @click.argument("old", metavar="MODEL", type=InputFile)
 @click.argument("feats", metavar="FEATS-RSPECIFIER")
 @click.argument("cmvn", metavar="CMVN-RSPECIFIER")

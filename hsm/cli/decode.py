@@ -16,6 +16,7 @@ from hsm.cli.tally import Tally, skipped_option
     metavar="WSPECIFIER",
     help="Write posteriorgrams too: column 0 is silence, and column N the unit uN.",
 )
+@click.option("--words", metavar="CTM", help="With --text, write the words' times too.")
 @click.argument("model_file", metavar="MODEL", type=InputFile)
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("ctm")
@@ -24,6 +25,7 @@ def decode(
     lexicon: Path | None,
     skipped: Path | None,
     posteriors: str | None,
+    words: str | None,
     model_file: Path,
     rspecifier: str,
     ctm: str,
@@ -36,15 +38,22 @@ def decode(
     from hsm.io.streams import open_output
     from hsm.model import Model
 
+    if words and not text:
+        raise click.UsageError("--words needs --text.")
     model = Model.load(model_file)
     reader = ModelReader(rspecifier, model)
     network_of, tally = networks_for(model, text, lexicon), Tally(skipped, reader.expected())
     archive = write_archive(posteriors, None) if posteriors else nullcontext()
-    with open_output(ctm) as stream, archive as write:
+    word_ctm = open_output(words) if words else nullcontext()
+    with open_output(ctm) as stream, archive as write, word_ctm as word_stream:
         for key, features in reader:
             with tally.utterance(key):
-                segments, posteriorgram = decoding.decode(model, network_of(key), features)
+                network = network_of(key)
+                decoded = decoding.decode(model, network, features)
+                stream.write(format_ctm(key, decoded.segments).encode())
                 if write:
-                    write(key, posteriorgram)
-                stream.write(format_ctm(key, segments).encode())
+                    write(key, decoded.posteriors)
+                if word_stream:
+                    spoken = decoding.word_segments(network, decoded.path)
+                    word_stream.write(format_ctm(key, spoken).encode())
         tally.close("Decoded")

@@ -8,11 +8,19 @@ from hsm.cli.base import OutputFile, command
 @command(example="hsm-digest-inputs --transcribed data/swahili data/wolof")
 @click.option("--transcribed", is_flag=True, help="Include each text and lexicon.txt.")
 @click.option("--oov-list", type=OutputFile, help="Write the words that a lexicon lacks here.")
+@click.option("--arpa", is_flag=True, help="Check that each is a language model.")
 @click.argument("paths", type=click.Path(exists=True, path_type=Path), nargs=-1, required=True)
-def digest_inputs(transcribed: bool, oov_list: Path | None, paths: tuple[Path, ...]) -> None:
+def digest_inputs(
+    transcribed: bool, oov_list: Path | None, arpa: bool, paths: tuple[Path, ...]
+) -> None:
     """Print a digest of files or data directories, which changes when they or their audio do."""
     from hsm.data.digest import digest_input
 
+    if arpa:
+        from hsm.recognition.arpa import read_arpa
+
+        for path in paths:
+            read_arpa(path)
     click.echo(
         "+".join(digest_input(path, transcribed=transcribed, oov_list=oov_list) for path in paths)
     )

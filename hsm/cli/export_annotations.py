@@ -12,13 +12,20 @@ from hsm.errors import HsmError
     example="hsm-export-annotations exp/final.mdl exp/data/target exp/decode/utterances.ctm tg eaf"
 )
 @share_option
+@click.option("--words", metavar="CTM", help="Of a forced alignment, whose phones the units are.")
 @click.argument("model_file", metavar="MODEL", type=InputFile)
 @click.argument("folder", metavar="DATA", type=InputFolder)
 @click.argument("ctm", metavar="UTTERANCE-CTM")
 @click.argument("textgrids", metavar="TEXTGRID-DIR", type=OutputFolder)
 @click.argument("eafs", metavar="EAF-DIR", type=OutputFolder)
 def export_annotations(
-    job: tuple[int, int], model_file: Path, folder: Path, ctm: str, textgrids: Path, eafs: Path
+    job: tuple[int, int],
+    words: str | None,
+    model_file: Path,
+    folder: Path,
+    ctm: str,
+    textgrids: Path,
+    eafs: Path,
 ) -> None:
     """Write a TextGrid and an ELAN file for each recording. No file is overwritten."""
     from hsm.annotations.export import export_recording
@@ -32,10 +39,11 @@ def export_annotations(
     data = DataDirectory.load(folder)
     share = dict(sorted(load_catalogue(folder, data).items())[job[0] - 1 :: job[1]])
     tally = Tally(expected=len(share))
+    spoken = dict(recording_timelines(data, share, read_ctm(words))) if words else {}
     for key, line in recording_timelines(data, share, read_ctm(ctm)):
         with tally.utterance(key):
             try:
-                export_recording(share[key], line, hints, textgrids, eafs)
+                export_recording(share[key], line, hints, textgrids, eafs, spoken.get(key))
             except FileExistsError as error:
                 raise HsmError(f"{error.filename}: exists already; name a new folder") from None
     log.info("Exported %d recordings", len(share))

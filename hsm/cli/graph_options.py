@@ -21,7 +21,7 @@ def graph_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def networks_for(
-    model: "Model", text: Path | None, lexicon: Path | None
+    model: "Model", text: Path | None, lexicon: Path | None, power: float = 1.0
 ) -> Callable[[str], "Network"]:
     """A function from an utterance's id to its graph."""
     from hsm.data.directory import check_words
@@ -36,7 +36,7 @@ def networks_for(
         raise click.UsageError("--text and --lexicon go together.")
     transcripts, pronunciations = read_table(text), read_lexicon(lexicon)
     check_words(transcripts, pronunciations)
-    compiler = TranscriptCompiler(model, pronunciations)
+    compiler = TranscriptCompiler(model, pronunciations, power)
 
     def network_of(key: str) -> "Network":
         if key not in transcripts:

@@ -3,27 +3,68 @@ from pathlib import Path
 import click
 
 from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.recording_options import phone_map_option, reference_tier_option
+
+_PRIOR_ACOUSTIC_SCALE = 0.35
 
 
 @command(example="hsm-init-monophones data/lexicon.txt scp:data/feats.scp exp/0.mdl")
 @click.option("--states", type=click.IntRange(1, 20), default=3, help="In each phone.")
 @click.option("--silence-states", type=click.IntRange(1, 20), default=5)
+@click.option("--durations", type=click.Choice(["fixed", "learned"]), default="fixed")
+@click.option("--boundaries", help="Start from these phones' times: any reference of hsm-score.")
+@reference_tier_option
+@phone_map_option
+@click.option("--prior", type=InputFile, help="Learn only embeddings in its subspace and shape.")
 @click.argument("lexicon", type=InputFile)
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="MODEL", type=OutputFile)
 def init_monophones(
-    states: int, silence_states: int, lexicon: Path, rspecifier: str, out: Path
+    states: int,
+    silence_states: int,
+    durations: str,
+    boundaries: str | None,
+    tier: str | None,
+    phone_map: Path | None,
+    prior: Path | None,
+    lexicon: Path,
+    rspecifier: str,
+    out: Path,
 ) -> None:
-    """Make a flat-start model of silence and the lexicon's phones."""
+    """Start a model of silence and the lexicon's phones: flat, unless given boundaries."""
     from hsm.data.lexicon import phones_of, read_lexicon
     from hsm.features.reader import FeatureReader
     from hsm.update.gaussians import Standardiser
     from hsm.update.monophones import flat_start
 
+    if prior and boundaries:
+        raise click.UsageError("Give --prior or --boundaries, not both.")
     phones, reader = phones_of(read_lexicon(lexicon)), FeatureReader(rspecifier)
-    standardiser = Standardiser.of_frames(reader.sample())
-    model = flat_start(
-        phones, standardiser, reader.settings, states=states, silence_states=silence_states
-    )
+    if prior:
+        from hsm.update import initialise
+
+        model = initialise.initial_subspace_hmm(
+            initialise.load_prior(prior, rspecifier),
+            phones,
+            acoustic_scale=_PRIOR_ACOUSTIC_SCALE,
+            seed=None,
+        )
+        if durations == "learned":
+            model = initialise.with_learned_durations(model)
+    else:
+        model = flat_start(
+            phones,
+            Standardiser.of_frames(reader.sample()),
+            reader.settings,
+            states=states,
+            silence_states=silence_states,
+            durations=durations,
+        )
+    if boundaries:
+        from hsm.scoring.alignments import read_reference
+        from hsm.update.boundaries import from_boundaries
+
+        marked = read_reference(boundaries, tier, phone_map)
+        model = from_boundaries(model, marked, reader, boundaries)
     model.save(out)
-    log.info("%d phones and silence", len(model.topology.units) - 1)
+    log.info("%d phones and silence", len(phones))

@@ -54,17 +54,18 @@ def init_units(
     """Start a phone loop of silence and random units, for the target language."""
     from hsm.features.front_end import energy_slope_column
     from hsm.features.reader import FeatureReader
+    from hsm.model import unit_names
     from hsm.update import initialise
-    from hsm.update.trainable import load_trainable
 
     if units and not merge_at:
         raise click.UsageError("--units needs --merge-at.")
     max_units = max(max_units, 2 * (units or 0))
     if prior:
-        trained = load_trainable(prior, "shmm", "hshmm")
-        next(iter(FeatureReader(rspecifier, trained.dimension, trained.features)))
         model = initialise.initial_subspace_hmm(
-            trained, units=max_units, acoustic_scale=acoustic_scale, seed=seed
+            initialise.load_prior(prior, rspecifier),
+            unit_names(max_units),
+            acoustic_scale=acoustic_scale,
+            seed=seed,
         )
     else:
         reader = FeatureReader(rspecifier)

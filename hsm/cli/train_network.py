@@ -1,9 +1,10 @@
+from functools import partial
 from pathlib import Path
 
 import click
 
 from hsm.cli.aligned_examples import aligned_examples
-from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.base import InputFile, OutputFile, command, device_option, log, seed_option
 from hsm.cli.graph_options import networks_for
 
 
@@ -11,9 +12,12 @@ from hsm.cli.graph_options import networks_for
     example="hsm-train-network exp/monophones/final.mdl data/text data/lexicon.txt "
     "scp:data/feats.scp scp:data/cmvn.scp scp:data/mfcc.scp exp/network"
 )
+@click.option(
+    "--hybrid", is_flag=True, help="Write a recogniser that has it in place of Gaussians."
+)
 @click.option("--epochs", type=click.IntRange(min=1), default=5)
-@click.option("--seed", type=click.IntRange(min=0), default=0)
-@click.option("--device", default="cpu", help="For torch, such as cuda.")
+@seed_option
+@device_option
 @click.argument("model_file", metavar="MONOPHONES", type=InputFile)
 @click.argument("text", type=InputFile)
 @click.argument("lexicon", type=InputFile)
@@ -22,6 +26,7 @@ from hsm.cli.graph_options import networks_for
 @click.argument("mfcc", metavar="MFCC-RSPECIFIER")
 @click.argument("out", metavar="NETWORK", type=OutputFile)
 def train_network(
+    hybrid: bool,
     epochs: int,
     seed: int,
     device: str,
@@ -37,14 +42,14 @@ def train_network(
 
     FEATS and MFCC list the same utterances in the same order. Run again, it resumes.
     """
+    from hsm.classifier.hybrid import train_hybrid
     from hsm.classifier.train import train_front_end
     from hsm.update.trainable import load_trainable
 
     model = load_trainable(model_file, "monophones")
     examples = aligned_examples(model, networks_for(model, text, lexicon), feats, cmvn, mfcc)
     checkpoint = out.with_name(f"{out.name}.checkpoint")
-    train_front_end(examples, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint).save(
-        out
-    )
+    train = partial(train_hybrid, model) if hybrid else train_front_end
+    train(examples, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint).save(out)
     checkpoint.unlink()
     log.info("Trained on %d frames", len(examples.frames))

@@ -26,7 +26,7 @@ def train_vqvae(
     rspecifier: str,
     out: Path,
 ) -> None:
-    """Train the VQ-VAE baseline, for hsm-decode. It holds FEATS in memory. Run again, it resumes."""
+    """Train the VQ-VAE baseline. It holds FEATS in memory. Run again, it resumes."""
     from hsm.baselines import vqvae
     from hsm.features.reader import FeatureReader
     from hsm.io.tables import nfc, read_table

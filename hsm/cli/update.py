@@ -38,11 +38,11 @@ def update(
     parts: tuple[Path, ...],
     new: Path,
 ) -> None:
-    """The M-step of any kind of model, from the sum of its STATS. Logs the ELBO of MODEL."""
+    """The M-step of any kind of model, from the sum of its STATS. Logs MODEL's objective."""
     from hsm.io.atomic import write_text
     from hsm.model import Model
     from hsm.stats import sum_stats_files
-    from hsm.update import bayesian, monophones
+    from hsm.update import bayesian, mmi, monophones
     from hsm.update.trainable import check_posterior
 
     if new.suffix == ".stats":
@@ -52,17 +52,21 @@ def update(
     check_posterior(model, old)
     if not stats.frames:
         raise HsmError(f"{parts[0]}: holds no frames, as every utterance was skipped")
-    if model.settings["kind"] == "monophones":
-        updated = monophones.update(model, stats)
-    else:
-        optimiser = Optimiser(steps, samples, learning_rate, seed, device)
-        updated = bayesian.update(model, stats, optimiser)
     elbo = stats.log_evidence - model.divergence
-    in_use = (stats.state_visits[model.topology.first_state[1:]] >= 1).sum()
-    line = (
-        f"iteration {updated.iteration}: ELBO {elbo:.2f} = log-evidence {stats.log_evidence:.2f} "
-        f"- KL {model.divergence:.2f}; {stats.frames} frames, {in_use} units"
+    objective = (
+        f"ELBO {elbo:.2f} = log-evidence {stats.log_evidence:.2f} - KL {model.divergence:.2f}"
     )
+    if model.settings["kind"] != "monophones":
+        updated = bayesian.update(
+            model, stats, Optimiser(steps, samples, learning_rate, seed, device)
+        )
+    elif stats.denominator:
+        updated = mmi.update(model, stats, stats.denominator)
+        objective = f"MMI objective {stats.log_evidence - stats.denominator.log_evidence:.2f}"
+    else:
+        updated = monophones.update(model, stats)
+    in_use = (stats.state_visits[model.topology.first_state[1:]] >= 1).sum()
+    line = f"iteration {updated.iteration}: {objective}; {stats.frames} frames, {in_use} units"
     if elbo_file:
         write_text(elbo_file, line + "\n")
     updated.save(new)

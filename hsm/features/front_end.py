@@ -14,7 +14,7 @@ from hsm.features.normalise import Normaliser
 from hsm.model import Model
 
 _CEPSTRA = 13
-_DIFFERENCES = slice(_CEPSTRA, _CEPSTRA + 23)  # the first ones, and ten of the second
+NETWORK_DELTAS = 23  # follow a network's outputs: the first differences, and ten of the second
 
 
 def front_end(
@@ -26,7 +26,9 @@ def front_end(
     """
     centred = cepstra - normaliser.centre
     plain = add_deltas((centred / normaliser.scale)[:, :_CEPSTRA])
-    return np.hstack([network(centred), plain[:, _DIFFERENCES]]) if network else plain
+    return (
+        np.hstack([network(centred), plain[:, _CEPSTRA:][:, :NETWORK_DELTAS]]) if network else plain
+    )
 
 
 def front_end_settings(network: Bottleneck | None) -> dict[str, str]:
@@ -41,7 +43,7 @@ def energy_slope_column(model: Model) -> int | None:
     if settings.get("normalise") != "speaker":
         return None
     if settings.get("front_end") == "network":
-        return model.dimension - (_DIFFERENCES.stop - _DIFFERENCES.start)
+        return model.dimension - NETWORK_DELTAS
     return model.dimension // 3
 
 

@@ -41,6 +41,15 @@ def unit_segments(model: Model, network: Network, path: Path) -> list[Segment]:
     return list(map(Segment, times, times[1:], labels))
 
 
+def word_segments(network: Network, path: Path) -> list[Segment]:
+    """One segment for each word of a transcript's graph, and for each pause."""
+    lengths = [len(arc.states) for arc in network.arcs]
+    arcs = np.repeat(np.arange(len(lengths)), lengths)[path.nodes]
+    starts = np.flatnonzero(np.diff(arcs, prepend=-1))
+    times = (np.append(starts, len(arcs)) / FRAMES_PER_SECOND).tolist()
+    return list(map(Segment, times, times[1:], (network.arcs[arc].word for arc in arcs[starts])))
+
+
 def with_decays(segments: list[Segment], energy_slope: np.ndarray) -> list[Segment]:
     """Let each sound keep the first frames of the next while the energy is still falling.
 
@@ -67,15 +76,19 @@ def with_confidence(model: Model, segments: list[Segment], posteriors: np.ndarra
     return [Segment(*one[:3], mean) for one, mean in zip(segments, means, strict=True)]
 
 
-def decode(
-    model: Model, network: Network, features: np.ndarray
-) -> tuple[list[Segment], np.ndarray]:
-    """The best path's segments with their confidences, and the posteriors that gave those."""
-    segments = unit_segments(model, network, best_path(network, features))
+class Decoded(NamedTuple):
+    segments: list[Segment]  # of the best path, with their confidences
+    posteriors: np.ndarray  # (T, U) that gave those
+    path: Path
+
+
+def decode(model: Model, network: Network, features: np.ndarray) -> Decoded:
+    path = best_path(network, features)
+    segments = unit_segments(model, network, path)
     if model.settings.get("energy_slope") in range(model.dimension):
         segments = with_decays(segments, features[:, int(model.settings["energy_slope"])])
     posteriors = unit_posteriors(model, network, features)
-    return with_confidence(model, segments, posteriors), posteriors
+    return Decoded(with_confidence(model, segments, posteriors), posteriors, path)
 
 
 def unit_posteriors(model: Model, network: Network, features: np.ndarray) -> np.ndarray:

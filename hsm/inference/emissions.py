@@ -16,13 +16,15 @@ class Scored(NamedTuple):
     expanded: np.ndarray  # (T, >= 2D + 1) [x, x^2, 1], then zeros
     scores: np.ndarray  # (T, C) log2 of each Gaussian's weighted density
     likelihoods: np.ndarray  # (T, 2, S) of each state, as wide floats
+    emitted: np.ndarray  # the same to the power that paths are weighed by
     taken_out: float = 0.0  # log2 of what outlier frames' densities were divided by
 
 
 class Emissions:
     """The Gaussians of some of a model's states, laid out for `kernels.mix_gaussians`."""
 
-    def __init__(self, model: Model, states: np.ndarray) -> None:
+    def __init__(self, model: Model, states: np.ndarray, power: float = 1.0) -> None:
+        self._power = power
         topology = model.topology
         distinct = np.flatnonzero(np.bincount(states))
         self.states = distinct[np.argsort(-topology.state_gaussians[distinct], kind="stable")]
@@ -50,7 +52,15 @@ class Emissions:
             scores[outliers], taken_out = self._score_outliers(features[outliers])
         likelihoods = np.empty((frames, 2, len(self.states)), np.float32)
         kernels.mix_gaussians(scores, self.planes, likelihoods)
-        return Scored(expanded, scores, likelihoods, taken_out)
+        emitted = likelihoods
+        if self._power != 1:
+            emitted = np.empty_like(likelihoods)
+            kernels.mix_gaussians(_log2(likelihoods) * self._power, self.planes[:2], emitted)
+        return Scored(expanded, scores, likelihoods, emitted, taken_out * self._power)
+
+    def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
+        """(T, S) by column. An outlier frame's are all less the same amount."""
+        return _log2(self.score(features).likelihoods) * np.float32(math.log(2))
 
     def _score_outliers(self, features: np.ndarray) -> tuple[np.ndarray, float]:
         """Less each frame's best, in float64: float32 would lose the differences that matter."""
@@ -59,3 +69,7 @@ class Emissions:
         best = scores.max(axis=1, keepdims=True)
         scores -= best
         return scores, float(best.sum())
+
+
+def _log2(wide: np.ndarray) -> np.ndarray:
+    return np.log2(wide[:, 0]) + wide[:, 1]

@@ -12,17 +12,21 @@ from hsm.stats import Stats
 
 
 class Accumulator:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, denominator: Network | None = None) -> None:
+        """With a denominator, each utterance goes through that graph too, for MMI."""
         self._model = model
         self._moments = np.zeros(model.natural_parameters.shape)
         self._visits = np.zeros(len(model.log_transitions))
         self._log_evidence = 0.0
         self._frames = 0
         self._keys_digest = 0
+        self._denominator = denominator and (Accumulator(model), denominator)
 
     def add(self, key: str, features: np.ndarray, network: Network) -> None:
         self._keys_digest ^= int.from_bytes(hashlib.sha256(key.encode()).digest()[:8])
         trellis = Trellis(network, features)
+        if self._denominator:  # here, so that an unusable utterance counts on neither side
+            self._denominator[0].add(key, features, self._denominator[1])
         emissions = network.emissions
         for _, scored, posteriors in trellis.blocks():
             kernels.accumulate(
@@ -53,4 +57,5 @@ class Accumulator:
             model=self._model.fingerprint,
             iteration=self._model.iteration,
             jobs={f"{self._keys_digest:016x}": job_label},
+            denominator=self._denominator and self._denominator[0].stats(job_label),
         )

@@ -25,6 +25,7 @@ class Arc(NamedTuple):
     target: int
     log_weight: float
     states: Sequence[int] = ()
+    word: str = SILENCE
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,19 @@ class Network:
     graph: Graph
     emissions: Emissions
     node_state: np.ndarray  # (N,) the model's state at each emitting node
-    node_arc: np.ndarray  # (N,) the index of the arc that it lies on
+    arcs: Sequence[Arc]
     shortest: int  # the fewest frames that any path takes
 
 
-def build_network(model: Model, arcs: Sequence[Arc], shortest: int) -> Network:
-    """Paths run from junction 0 to the highest. Every other junction needs an arc into it."""
+def build_network(model: Model, arcs: Sequence[Arc], shortest: int, power: float = 1.0) -> Network:
+    """Paths run from junction 0 to the highest. Every other junction needs an arc into it.
+
+    The states' likelihoods and transitions are raised to `power`; the arcs' weights are not.
+    """
     lengths = np.array([len(arc.states) for arc in arcs])
     node_state = np.array([state for arc in arcs for state in arc.states])
     size = len(node_state)
-    log_stay, log_leave = model.log_transitions[node_state].T
+    log_stay, log_leave = power * model.log_transitions[node_state].T
     arc_source = size + np.array([arc.source for arc in arcs])
     arc_target = np.array([arc.target for arc in arcs])
     log_weight = np.array([arc.log_weight for arc in arcs])
@@ -60,7 +64,7 @@ def build_network(model: Model, arcs: Sequence[Arc], shortest: int) -> Network:
     link_source = np.where(emits, tail, arc_source)[by_target]
     log_link = np.where(emits, log_leave[tail], log_weight)[by_target]
 
-    emissions = Emissions(model, node_state)
+    emissions = Emissions(model, node_state, power)
     graph = Graph(
         emitter=emissions.column_of_state[node_state],
         stay=np.exp(log_stay).astype(np.float32),
@@ -70,7 +74,7 @@ def build_network(model: Model, arcs: Sequence[Arc], shortest: int) -> Network:
         link_source=link_source.astype(np.uint32),
         link_weight=_wide(log_link),
     )
-    return Network(graph, emissions, node_state, np.repeat(np.arange(len(arcs)), lengths), shortest)
+    return Network(graph, emissions, node_state, arcs, shortest)
 
 
 def _wide(log_values: np.ndarray) -> np.ndarray:
@@ -89,10 +93,39 @@ def phone_loop(model: Model) -> Network:
     return build_network(model, arcs, min(len(arc.states) for arc in arcs))
 
 
+def denominator_network(model: Model) -> Network:
+    """Every sequence of phones that the model's n-gram allows."""
+    states = [
+        *(model.topology.states_of(unit).tolist() for unit in range(len(model.topology.units))),
+        [],
+    ]
+    try:
+        columns = (
+            model.denominator[name].tolist() for name in ("source", "target", "log_weight", "unit")
+        )
+        arcs = [
+            Arc(source, target, weight, states[unit])
+            for source, target, weight, unit in zip(*columns, strict=True)
+        ]
+        power = float(model.denominator["power"])
+        targets = {arc.target for arc in arcs}
+        sound = (
+            0 < power <= 1
+            and targets == set(range(1, len(targets) + 1))
+            and all(0 <= arc.source <= len(targets) and -1e3 < arc.log_weight <= 0 for arc in arcs)
+        )
+    except (KeyError, IndexError, TypeError, ValueError):
+        sound = False
+    if not sound:
+        raise HsmError("the model's denominator graph is damaged; make it with hsm-init-mmi")
+    return build_network(model, arcs, 1, power)
+
+
 class TranscriptCompiler:
     """Words in order, each by any of its pronunciations, with optional silence around them."""
 
-    def __init__(self, model: Model, lexicon: Lexicon) -> None:
+    def __init__(self, model: Model, lexicon: Lexicon, power: float = 1.0) -> None:
+        self._power = power
         self._model = model
         self._lexicon = lexicon
         self._unit_states = {
@@ -111,7 +144,9 @@ class TranscriptCompiler:
             for word in words[index : index + 1]:
                 share = -math.log(len(self._lexicon[word]))
                 arcs += [
-                    Arc(2 * index + 1, 2 * index + 2, share, self._states(phones, f'"{word}"'))
+                    Arc(
+                        2 * index + 1, 2 * index + 2, share, self._states(phones, f'"{word}"'), word
+                    )
                     for phones in self._lexicon[word]
                 ]
         return arcs
@@ -121,7 +156,8 @@ class TranscriptCompiler:
         fewest: dict[int, int] = {}
         for arc in arcs:
             fewest[arc.source] = min(len(arc.states), fewest.get(arc.source, len(arc.states)))
-        return build_network(self._model, arcs, sum(fewest.values()) or len(arcs[0].states))
+        shortest = sum(fewest.values()) or len(arcs[0].states)
+        return build_network(self._model, arcs, shortest, self._power)
 
     def _states(self, phones: Sequence[str], needed_by: str) -> list[int]:
         try:

@@ -57,7 +57,7 @@ class Trellis:
     def _forward(self, start: int) -> float:
         self._start = start
         self._scored = self._network.emissions.score(self._features[start : start + self._step])
-        likelihoods = self._scored.likelihoods
+        likelihoods = self._scored.emitted
         self._alpha = np.empty((len(likelihoods) + 1, 2, self._nodes), np.float32)
         self._alpha[0] = self._first_rows[start]
         graph = self._network.graph

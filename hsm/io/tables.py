@@ -39,7 +39,10 @@ class Row(NamedTuple):
 def read_rows(name: Path | str) -> Iterator[Row]:
     """The lines that are not blank. `name` may be `-` or `command |`."""
     with open_input(str(name)) as stream:
-        data = stream.read()
+        return rows_of(stream.read(), name)
+
+
+def rows_of(data: bytes, name: Path | str) -> Iterator[Row]:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

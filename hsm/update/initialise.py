@@ -1,7 +1,9 @@
 """The first Bayesian models: a prior from the sources' monophones, and a target's units."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from scipy.special import softmax
 from hsm.data.pool import split_name
 from hsm.errors import HsmError
 from hsm.features.normalise import is_speech
+from hsm.features.reader import ModelReader
 from hsm.io.tensors import Tensors, with_prefix
 from hsm.model import Model, Topology, unit_names
 from hsm.update import transitions
@@ -19,6 +22,7 @@ from hsm.update.dirichlet_process import Sticks
 from hsm.update.gaussians import Moments, Standardiser
 from hsm.update.mixtures import Mixtures
 from hsm.update.monophones import fixed_transitions, mixtures_of
+from hsm.update.trainable import load_trainable
 
 _START_FRAMES = 100.0  # what the first posterior of a conjugate Gaussian is worth
 _START_VARIANCE = 1e-6  # the closed form holds for tight posteriors, so they start tight
@@ -93,15 +97,28 @@ def initial_hmm(
     return _phone_loop_model(topology, posterior, settings, features, {})
 
 
-def initial_subspace_hmm(prior: Model, *, units: int, acoustic_scale: float, seed: int) -> Model:
-    """Random embeddings among the source phones', in the sources' average language."""
+def load_prior(path: Path, rspecifier: str) -> Model:
+    """A prior that these features fit."""
+    prior = load_trainable(path, "shmm", "hshmm")
+    next(iter(ModelReader(rspecifier, prior)))
+    return prior
+
+
+def initial_subspace_hmm(
+    prior: Model, names: Sequence[str], *, acoustic_scale: float, seed: int | None
+) -> Model:
+    """Random embeddings among the source phones', in the sources' average language.
+
+    Without a seed all are the average phone, which is a flat start.
+    """
     if "languages" not in prior.settings:
         raise HsmError("the prior is not a subspace trained on source languages")
     old = prior.topology
     shape, silence_shape = ((old.unit_states[i], old.state_gaussians[i]) for i in (-1, 0))
-    topology = Topology.with_silence(unit_names(units), shape, silence_shape)
+    topology = Topology.with_silence(names, shape, silence_shape)
     phones = prior.posterior["units/mean"]
-    noise = np.random.default_rng(seed).standard_normal((units, phones.shape[1]))
+    noise = np.random.default_rng(seed).standard_normal((len(names), phones.shape[1]))
+    noise *= seed is not None
     posterior = (
         prior.posterior
         | _tight("units", phones.mean(0) + _EMBEDDING_SPREAD * phones.std(0) * noise)

@@ -7,7 +7,7 @@ import numpy as np
 from hsm.model import Topology
 from hsm.update.gaussians import Expectations, Moments
 
-_VARIANCE_FLOOR = 0.01  # of the variance of all frames
+VARIANCE_FLOOR = 0.01  # of the variance of all frames
 _WEIGHT_FLOOR = 1e-4
 _MIN_OCCUPANCY = 10.0  # a Gaussian with fewer frames stays where it is
 _SPLIT_DISTANCE = 0.2  # standard deviations
@@ -27,7 +27,7 @@ class Mixtures:
         enough = (moments.occupancy >= _MIN_OCCUPANCY)[:, None]
         counts = np.maximum(moments.occupancy, _MIN_OCCUPANCY)[:, None]
         means = moments.first_order / counts
-        variances = np.maximum(moments.second_order / counts - means**2, _VARIANCE_FLOOR)
+        variances = np.maximum(moments.second_order / counts - means**2, VARIANCE_FLOOR)
         totals = topology.sum_by_state(moments.occupancy)[topology.gaussian_state]
         weights = np.maximum(moments.occupancy, _WEIGHT_FLOOR * (totals + 1))
         return Mixtures(

@@ -3,17 +3,29 @@
 import re
 import sys
 import tomllib
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 
 def release(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", text)]
 
 
+def requirements(declared: dict[str, Any], extra: str) -> Iterator[str]:
+    """An extra may take in others, as `hsm[one,other]`."""
+    for requirement in declared["optional-dependencies"].get(extra, []):
+        if others := re.fullmatch(r"hsm\[(.*)\]", requirement):
+            for other in others[1].split(","):
+                yield from requirements(declared, other)
+        else:
+            yield requirement
+
+
 def check(project: Path, extra: str) -> None:
     declared = tomllib.loads(project.read_text(encoding="utf-8"))["project"]
-    for requirement in declared["dependencies"] + declared["optional-dependencies"].get(extra, []):
+    for requirement in [*declared["dependencies"], *requirements(declared, extra)]:
         name, _, lowest = requirement.partition(",")[0].partition(">=")
         if release(version(name)) < release(lowest):
             sys.exit(f"{name} is older than {lowest}")

@@ -21,6 +21,13 @@ each_setting() {
   done
 }
 
+# Calls function $1 for each setting of the file $2.
+read_config() {
+  require_file "$2" "it should hold settings, one name=value a line"
+  # shellcheck disable=SC2094  # the name is only for messages
+  each_setting "$1" "$2" <"$2"
+}
+
 was_given() { [[ ${given:-} == *" $1 "* ]]; }
 
 # The three sources of a setting, for each_setting. Each yields to the command line.
@@ -30,7 +37,7 @@ take_default() {
 }
 
 take_from_config() {
-  is_option "$1" || die "$3: unknown setting \"$1\"; conf/default.conf lists them all"
+  is_option "$1" || die "$3: unknown setting \"$1\"; conf/${defaults:-default.conf} lists them all"
   [[ ${on_command_line:-} == *" $1 "* ]] || set_option "$1" "$2"
 }
 

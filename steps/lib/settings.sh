@@ -3,15 +3,15 @@
 
 read_settings() {
   target='' exp='' sources='' prior='' trained='' ref='' config='' stage='' stop_stage=''
-  nj=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+  nj=$(usable_cores)
   option_names="target exp sources prior trained ref config stage stop_stage nj cmd"
-  _read_file take_default "$HSM_ROOT/conf/default.conf"
+  read_config take_default "$HSM_ROOT/conf/default.conf"
   parse_options 0 0 "$@"
   on_command_line=$given
-  [ -n "$target$sources" ] || _read_file take_from_config "$HSM_ROOT/conf/demo.conf"
+  [ -n "$target$sources" ] || read_config take_from_config "$HSM_ROOT/conf/demo.conf"
   # The examples in conf/ can be named from any folder.
   if [ ! -e "$config" ] && [ -f "$HSM_ROOT/$config" ]; then config=$HSM_ROOT/$config; fi
-  [ -z "$config" ] || _read_file take_from_config "$config"
+  [ -z "$config" ] || read_config take_from_config "$config"
   _check_values
 
   ensure_environment
@@ -26,12 +26,6 @@ read_settings() {
   scoring=()
   [ -z "$ref_tier" ] || scoring+=(--tier "$ref_tier")
   [ -z "$phone_map" ] || scoring+=(--phone-map "$phone_map")
-}
-
-_read_file() {
-  require_file "$2" "it should hold settings such as units=50"
-  # shellcheck disable=SC2094  # the name is only for messages
-  each_setting "$1" "$2" <"$2"
 }
 
 _check_values() {
@@ -95,8 +89,8 @@ _use_demo() {
 _choose_prior() {
   prior_digest=''
   if [ -n "$trained" ]; then
-    case $(_physical "$(dirname "$trained")")/ in
-      "$(_physical "$exp")"/ | "$(_physical "$exp")"/units/ | "$(_physical "$exp")"/search/*)
+    case $(physical "$(dirname "$trained")")/ in
+      "$(physical "$exp")"/ | "$(physical "$exp")"/units/ | "$(physical "$exp")"/search/*)
         die "$trained: would be overwritten; choose another --exp" ;;
     esac
     min_speech=0
@@ -128,16 +122,7 @@ _follow_model() {
 
 # These also check the inputs, so that a fault in the last one is not found hours later.
 _digest_inputs() {
-  local folder
-  for folder in ${target:+"$target"} ${source_folders[@]+"${source_folders[@]}"}; do
-    case $(cd "$folder" && pwd -P)/ in
-      "$(_physical "$exp")"/data/target/* | "$(_physical "$exp")"/data/sources/*)
-        die "$folder: would be overwritten; choose another --exp" ;;
-    esac
-    case $(_physical "$exp")/ in
-      "$(cd "$folder" && pwd -P)"/*) die "$exp: lies inside the input $folder; choose another --exp" ;;
-    esac
-  done
+  check_folders_apart ${target:+"$target"} ${source_folders[@]+"${source_folders[@]}"}
   [ -z "$target" ] || target_digest=$(hsm-digest-inputs "$target")
   [ -z "$ref" ] || ref_digest=$(hsm-digest-inputs "$ref" ${phone_map:+"$phone_map"})
   ipa_map_digest=''
@@ -146,18 +131,8 @@ _digest_inputs() {
     --oov-list "$exp/log/oov.txt" "${source_folders[@]}")
 }
 
-# A folder's real path, whether or not it exists yet.
-_physical() {
-  if [ -d "$1" ]; then (cd "$1" && pwd -P); else echo "$(_physical "$(dirname "$1")")/${1##*/}"; fi
-}
-
 summarise() {
-  local list
-  for list in "$exp"/data/*/skipped{_files,}.txt "$exp"/{prior,decode}/skipped.txt; do
-    [ -s "$list" ] || continue
-    say "skipped $(grep -c '' "$list"), listed in $list:"
-    head -n 20 "$list" | sed 's/^/  /' >&2
-  done
+  list_skipped "$exp"/data/*/skipped{_files,}.txt "$exp"/{prior,decode}/skipped.txt
   if [ -f "$exp/stages/8.done" ] && [ -n "$ref" ]; then cat "$exp/scores.json"; fi
   if [ -f "$exp/stages/7.done" ]; then say "the units are in $exp/units.ctm"; fi
   if [ -f "$exp/stages/10.done" ]; then

@@ -14,6 +14,21 @@ lock_experiment() {
   find "$exp" -type f -name '.*.????????.partial' -exec rm -f {} + 2>/dev/null || true
 }
 
+# No input folder may hold the experiment, nor lie where its stages clear their data.
+check_folders_apart() {
+  local folder part
+  for folder in "$@"; do
+    for part in ${data_parts:-target sources}; do
+      case $(physical "$folder")/ in
+        "$(physical "$exp")/data/$part"/*) die "$folder: would be overwritten; choose another --exp" ;;
+      esac
+    done
+    case $(physical "$exp")/ in
+      "$(physical "$folder")"/*) die "$exp: lies inside the input $folder; choose another --exp" ;;
+    esac
+  done
+}
+
 # run_stage NUMBER FUNCTION "SETTING ..." OUTPUT...
 # The settings are the variables that the result depends on. The outputs, relative to EXP, are
 # removed when the stage starts afresh; the first must exist for it to count as finished.

@@ -1,0 +1,1 @@
+"""Word recognition: language models, the decoding graph and its beam search."""

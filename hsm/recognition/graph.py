@@ -1,0 +1,72 @@
+"""A decoding graph, and the folder that holds it."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from hsm.data.lexicon import Lexicon, read_lexicon, write_lexicon
+from hsm.errors import HsmError
+from hsm.extras import needing
+from hsm.io.atomic import write_text
+from hsm.model import Topology
+
+with needing("asr"):
+    import kaldifst
+
+_FST, _LEXICON, _RECORD = "HCLG.fst", "lexicon.txt", "graph.json"
+
+
+def entering(state: int) -> int:
+    """The input label of a state's first frame."""
+    return 2 * state + 1
+
+
+def staying(state: int) -> int:
+    return 2 * state + 2
+
+
+@dataclass(frozen=True)
+class DecodingGraph:
+    """It serves every model of the same phones and states, as it holds none of their numbers."""
+
+    fst: kaldifst.StdConstFst
+    lexicon: Lexicon  # output label N is its N-th word
+    shape: str  # the phones in order, each with its number of states
+
+    @staticmethod
+    def shape_of(topology: Topology) -> str:
+        return " ".join(map("{} {}".format, topology.units, topology.unit_states))
+
+    def save(self, folder: Path) -> None:
+        """The record comes last, so a folder that was left half written is refused."""
+        if (folder / _LEXICON).exists() and not (folder / _RECORD).exists():
+            raise HsmError(f"{folder}: has a {_LEXICON} that would be replaced; name a new folder")
+        write_text(folder / _RECORD, "{}")
+        write_lexicon(folder / _LEXICON, self.lexicon)
+        if not self.fst.write(str(folder / _FST)):
+            raise HsmError(f"{folder / _FST}: cannot write; is the disk full?")
+        record = {"shape": self.shape, "checksum": _checksum(folder)}
+        write_text(folder / _RECORD, json.dumps(record, ensure_ascii=False, indent=1))
+
+    @classmethod
+    def load(cls, folder: Path, topology: Topology) -> "DecodingGraph":
+        try:
+            record = json.loads((folder / _RECORD).read_bytes())
+            intact, shape = record["checksum"] == _checksum(folder), record["shape"]
+        except (ValueError, KeyError, TypeError, FileNotFoundError):
+            intact = False
+        if not intact:
+            raise HsmError(f"{folder}: is not a graph, or has changed; make it with hsm-make-graph")
+        if shape != cls.shape_of(topology):
+            raise HsmError(f"{folder}: was made for a model with other phones or states")
+        fst = kaldifst.StdConstFst.read(str(folder / _FST))
+        return cls(fst, read_lexicon(folder / _LEXICON), shape)
+
+
+def _checksum(folder: Path) -> str:
+    digests = []
+    for name in (_FST, _LEXICON):
+        with (folder / name).open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest()[:16])
+    return "+".join(digests)
