@@ -54,7 +54,8 @@ class Decoder:
         pieces = [audio[round(a * SAMPLE_RATE) : round(b * SAMPLE_RATE)] for a, b in spans]
         for (start, _), features in zip(spans, features_for(self._model, pieces), strict=True):
             if len(features) >= self._loop.shortest:
-                yield start, *decode(self._model, self._loop, self._encode(features))[:2]
+                decoded = decode(self._model, self._loop, self._encode(features))
+                yield start, decoded.units.segments(), decoded.posteriors
 
 
 def _mono(samples: np.ndarray, rate: int) -> np.ndarray:

@@ -19,7 +19,6 @@ from hsm.inference.decode import with_decays
 from hsm.inference.graphs import EDGE_SILENCE, PAUSE, TranscriptCompiler, phone_loop
 from hsm.inference.trellis import Trellis
 from hsm.io.audio import read_audio
-from hsm.io.ctm import Segment
 from hsm.io.tables import read_table
 from hsm.model import RETIRED
 from hsm.update import monophones
@@ -216,12 +215,10 @@ def test_a_transcript_past_the_limit_is_refused_at_once():
 
 
 def test_sounds_keep_their_decay():
-    labels, edges = ["a", "b", "sil", "a", "sil", "b"], [0, 0.05, 0.1, 0.3, 0.35, 0.39, 0.45]
+    edges, silent = np.array([0, 5, 10, 30, 35, 39, 45]), np.array([0, 0, 1, 0, 1, 0], bool)
     slope = np.zeros(45)
     slope[5:8] = slope[9:13] = slope[35:39] = -1
     slope[30] = 1
-    moved = with_decays(list(map(Segment, edges, edges[1:], labels)), slope)
     # One frame before a unit; until the fall ends; not on a rise; never over half of a segment.
-    assert [one.start for one in moved] == [0, 0.06, 0.13, 0.3, 0.37, 0.39]
-    assert moved[-1].end == 0.45 and [one.label for one in moved] == labels
-    assert with_decays([Segment(0, 0.45, "a")], slope) == [Segment(0, 0.45, "a")]
+    assert with_decays(edges, silent, slope).tolist() == [0, 6, 13, 30, 37, 39, 45]
+    assert with_decays(edges[[0, -1]], silent[:1], slope).tolist() == [0, 45]

@@ -30,6 +30,9 @@ _LEAST_USE = 0.05  # of an even share; a centroid with less starts again at a ra
 _SAMPLE_FRAMES = 50_000
 
 
+W = 1
+
+
 class Autoencoder(nn.Module):
     sums: Tensor  # (K, LATENT) running means over the latents that fall to each centroid
     use: Tensor  # (K,)
@@ -53,11 +56,11 @@ class Autoencoder(nn.Module):
         latents = self.encoder(pairs)
         nearest = self._quantise(latents.detach().flatten(0, 1)).view_as(latents)
         codes = latents + (nearest - latents).detach()  # the gradient passes straight through
-        # Each pair is rebuilt from its own code or a neighbour's, which makes codes last.
-        time = torch.arange(len(pairs))[:, None] + torch.randint(-1, 2, speakers.shape)
-        codes = codes[time.clamp(0, len(pairs) - 1), torch.arange(pairs.shape[1])]
         rebuilt = self.decoder(torch.cat([LATENT**0.5 * codes, self.speakers(speakers)], dim=-1))
-        return (rebuilt - pairs).square().mean() + _COMMITMENT * (latents - nearest).square().mean()
+        # A code must rebuild its neighbours' frames as well as its own, which makes codes last.
+        around = (pairs[:-2] + pairs[1:-1] + pairs[2:]) / 3
+        error = ((rebuilt[1:-1] - around) * W).square().mean()
+        return error + _COMMITMENT * (latents - nearest).square().mean()
 
     def _quantise(self, latents: Tensor) -> Tensor:
         """The nearest centroids, which then move towards these latents."""

@@ -19,7 +19,7 @@ def aligned_examples(
     from hsm.classifier.examples import Examples
     from hsm.features.normalised import NormalisedReader
     from hsm.features.reader import ModelReader
-    from hsm.inference.decode import best_path
+    from hsm.inference.decode import best_states
 
     tally = Tally()
 
@@ -30,8 +30,7 @@ def aligned_examples(
             if normaliser is None or (other, len(raw)) != (key, len(features)):
                 raise HsmError(f'{mfcc}: does not match {feats} at "{key}"')
             with tally.utterance(key):
-                graph = graph_of(key)
-                yield raw - normaliser.centre, graph.node_state[best_path(graph, features).nodes]
+                yield raw - normaliser.centre, best_states(graph_of(key), features)
 
     examples = Examples.collect(model.topology, aligned())
     tally.close("Aligned")

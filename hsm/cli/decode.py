@@ -34,7 +34,6 @@ def decode(
     from hsm.features.reader import ModelReader
     from hsm.inference import decode as decoding
     from hsm.io.archive import write_archive
-    from hsm.io.ctm import format_ctm
     from hsm.io.streams import open_output
     from hsm.model import Model
 
@@ -50,10 +49,9 @@ def decode(
             with tally.utterance(key):
                 network = network_of(key)
                 decoded = decoding.decode(model, network, features)
-                stream.write(format_ctm(key, decoded.segments).encode())
+                stream.write(decoded.units.ctm(key).encode())
                 if write:
                     write(key, decoded.posteriors)
                 if word_stream:
-                    spoken = decoding.word_segments(network, decoded.path)
-                    word_stream.write(format_ctm(key, spoken).encode())
+                    word_stream.write(decoding.word_runs(network, decoded.nodes).ctm(key).encode())
         tally.close("Decoded")

@@ -1,14 +1,15 @@
 """State likelihoods of frames: one matrix product, then a sum over each state's Gaussians."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from hsm.inference import kernels
+from hsm.lanes import LANES, padded
 from hsm.model import Model
 
-_LANES = 32  # rows of this many floats need no scalar remainder loop
 _OUTLIER_BITS = 100  # of x^2 under the broadest Gaussians; speech has about ten
 
 
@@ -35,22 +36,23 @@ class Emissions:
         plane, column = np.nonzero(np.arange(sizes[0])[:, None] < sizes)
         self.gaussians = topology.first_gaussian[self.states[column]] + plane
         self.planes = np.searchsorted(plane, np.arange(sizes[0] + 1))
-        self._rows = model.natural_parameters[self.gaussians]
-        self._parameters = self._rows.T * np.float32(1 / math.log(2))
-        self._broadest = -self._parameters[model.dimension : -1].max(axis=1)
+        self._model = model
+        rows, self._broadest = _in_bits(model)
+        self._parameters = rows.take(self.gaussians, axis=0).T
 
     def score(self, features: np.ndarray) -> Scored:
-        frames, dimension = features.shape
-        width = 2 * dimension + 1
-        expanded = np.zeros((frames, width + -width % _LANES), np.float32)
-        expanded[:, :dimension] = features
-        expanded[:, dimension : width - 1] = squares = np.square(features)
-        expanded[:, width - 1] = 1
-        scores = expanded[:, :width] @ self._parameters
+        frames, (width, columns) = len(features), self._parameters.shape
+        expanded = np.empty((frames, padded(width)), np.float32)
+        farthest = kernels.expand(
+            np.array(features, np.float32, order="C"), self._broadest, expanded
+        )
+        scores = np.empty(frames * columns + LANES, np.float32)[:-LANES].reshape(frames, columns)
+        np.matmul(expanded[:, :width], self._parameters, out=scores)
         taken_out = 0.0
-        if len(outliers := np.flatnonzero(squares @ self._broadest > _OUTLIER_BITS)):
+        if farthest > _OUTLIER_BITS:
+            outliers = np.flatnonzero(expanded @ self._broadest > _OUTLIER_BITS)
             scores[outliers], taken_out = self._score_outliers(features[outliers])
-        likelihoods = np.empty((frames, 2, len(self.states)), np.float32)
+        likelihoods = np.empty((frames, 2, padded(len(self.states))), np.float32)
         kernels.mix_gaussians(scores, self.planes, likelihoods)
         emitted = likelihoods
         if self._power != 1:
@@ -59,16 +61,26 @@ class Emissions:
         return Scored(expanded, scores, likelihoods, emitted, taken_out * self._power)
 
     def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
-        """(T, S) by column. An outlier frame's are all less the same amount."""
+        """(T, >= S) by column. An outlier frame's are all less the same amount."""
         return _log2(self.score(features).likelihoods) * np.float32(math.log(2))
 
     def _score_outliers(self, features: np.ndarray) -> tuple[np.ndarray, float]:
         """Less each frame's best, in float64: float32 would lose the differences that matter."""
         x = features.astype(np.float64)
-        scores = np.column_stack([x, x**2, np.ones(len(x))]) / math.log(2) @ self._rows.T
+        rows = self._model.natural_parameters[self.gaussians]
+        scores = np.column_stack([x, x**2, np.ones(len(x))]) / math.log(2) @ rows.T
         best = scores.max(axis=1, keepdims=True)
         scores -= best
         return scores, float(best.sum())
+
+
+@lru_cache(maxsize=4)
+def _in_bits(model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """Its rows for log2, and the least of their weights on each x^2, as a row of `expanded`."""
+    rows = model.natural_parameters * np.float32(1 / math.log(2))
+    broadest = np.zeros(padded(rows.shape[1]), np.float32)
+    broadest[model.dimension : 2 * model.dimension] = -rows[:, model.dimension : -1].max(axis=0)
+    return rows, broadest
 
 
 def _log2(wide: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ import numpy as np
 from hsm.data.lexicon import Lexicon
 from hsm.errors import HsmError
 from hsm.inference.emissions import Emissions
-from hsm.inference.kernels import Graph
+from hsm.inference.kernels import ZERO_EXPONENT, Graph
 from hsm.io.ctm import SILENCE
+from hsm.lanes import LANES, padded
 from hsm.model import RETIRED, Model
 
 EDGE_SILENCE = 0.5  # the probability of a pause at each end of an utterance
@@ -34,7 +36,7 @@ class Network:
 
     graph: Graph
     emissions: Emissions
-    node_state: np.ndarray  # (N,) the model's state at each emitting node
+    node_state: np.ndarray  # the model's state at each emitting node that is in use
     arcs: Sequence[Arc]
     shortest: int  # the fewest frames that any path takes
 
@@ -44,23 +46,32 @@ def build_network(model: Model, arcs: Sequence[Arc], shortest: int, power: float
 
     The states' likelihoods and transitions are raised to `power`; the arcs' weights are not.
     """
-    lengths = np.array([len(arc.states) for arc in arcs])
-    node_state = np.array([state for arc in arcs for state in arc.states])
-    size = len(node_state)
+    sources, targets, log_weights, runs, _ = zip(*arcs, strict=True)
+    states = list(chain.from_iterable(runs))
+    used, size = len(states), padded(len(states))
+    node_state = np.array(states + [states[-1]] * (size - used))
     log_stay, log_leave = power * model.log_transitions[node_state].T
-    arc_source = size + np.array([arc.source for arc in arcs])
-    arc_target = np.array([arc.target for arc in arcs])
-    log_weight = np.array([arc.log_weight for arc in arcs])
+    lengths = np.array(list(map(len, runs)))
+    arc_source, arc_target, log_weight = (
+        size + np.array(sources),
+        np.array(targets),
+        np.array(log_weights),
+    )
     emits = lengths > 0
-    tail = np.cumsum(lengths) - 1
+    tail = lengths.cumsum() - 1
     heads = (tail - lengths + 1)[emits]
 
     source = np.arange(-1, size - 1)
     log_arrive = log_leave[source]
-    source[heads], log_arrive[heads] = arc_source[emits], log_weight[emits]
+    source[heads], log_arrive[heads], log_arrive[used:] = (
+        arc_source[emits],
+        log_weight[emits],
+        ZERO_EXPONENT,
+    )
 
-    by_target = np.argsort(arc_target, kind="stable")
-    first_link = np.searchsorted(arc_target[by_target], np.arange(arc_target.max() + 2))
+    by_target = arc_target.argsort(kind="stable")
+    first_link = arc_target[by_target].searchsorted(np.arange(max(targets) + 2))
+    by_target = np.concatenate([by_target, np.zeros(LANES, int)])
     link_source = np.where(emits, tail, arc_source)[by_target]
     log_link = np.where(emits, log_leave[tail], log_weight)[by_target]
 
@@ -74,7 +85,7 @@ def build_network(model: Model, arcs: Sequence[Arc], shortest: int, power: float
         link_source=link_source.astype(np.uint32),
         link_weight=_wide(log_link),
     )
-    return Network(graph, emissions, node_state, arcs, shortest)
+    return Network(graph, emissions, node_state[:used], arcs, shortest)
 
 
 def _wide(log_values: np.ndarray) -> np.ndarray:

@@ -7,12 +7,30 @@ a sum costs a few vector instructions where the log domain would need an exp and
 Arrays of wide floats have an axis of two: [0] is the mantissa and [1] the exponent.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import float32, int32
+from numpy import float32
 
-from hsm.inference.compiled import inline, kernel, maximum
+from hsm.compiled import inline, kernel
+from hsm.lanes import (
+    LANES,
+    exponent_of,
+    gather,
+    if_equal,
+    if_less,
+    lane_numbers,
+    largest,
+    load,
+    mantissa_of,
+    maximum,
+    rounded,
+    shifted,
+    spread,
+    store,
+    times_power,
+    total_of,
+)
 
 ZERO_EXPONENT = float32(-1e30)  # stands for a probability of 0
 _NEGLIGIBLE_EXPONENT = float32(-60)  # far below rounding, and far above the slow denormals
@@ -26,6 +44,8 @@ class Graph(NamedTuple):
 
     Paths run from the first junction to the last. An emitting node is reached from itself or from
     one source; a junction from any emitting nodes and earlier junctions.
+
+    N is a multiple of LANES, with nodes that no path reaches, and the links end with LANES spares.
     """
 
     emitter: np.ndarray  # (N,) uint32, the node's column among the state likelihoods
@@ -47,41 +67,63 @@ class Posteriors(NamedTuple):
 
 
 @inline
-def _power_of_two(exponent: float32) -> float32:
-    """2^exponent for a whole exponent <= 0."""
-    biased = int32(maximum(exponent, _NEGLIGIBLE_EXPONENT) + float32(127))
-    return int32(biased << 23).view(float32)
+def _scaled(mantissa: Any, exponent: Any) -> Any:
+    """mantissa 2^exponent, for a whole exponent <= 0 and a mantissa above 2^-60."""
+    return times_power(mantissa, maximum(exponent, _NEGLIGIBLE_EXPONENT))
 
 
 @inline
-def _exp2(x: float32) -> float32:
-    """2^x for x <= 0, to 2e-7. Unlike libm's, it vectorises."""
-    whole = np.rint(x)
+def _exp2(x: Any) -> Any:
+    """2^x for x <= 1/2, to 2e-7."""
+    x = maximum(x, _NEGLIGIBLE_EXPONENT)
+    whole = rounded(x)
     r = x - whole
     series = float32(0.00132669704) * r + float32(0.00967545975)
     series = series * r + float32(0.0555074262)
     series = series * r + float32(0.240221218)
     series = series * r + float32(0.693146949)
-    return (series * r + float32(1.00000007)) * _power_of_two(whole)
+    return times_power(series * r + float32(1.00000007), whole)
 
 
 @inline
-def _normalise(mantissa: float32, exponent: float32) -> tuple[float32, float32]:
-    """The same number with its mantissa in [1, 2)."""
-    bits = float32(mantissa).view(int32)
-    excess = int32(int32(bits >> 23) - 127)
-    return int32((bits & 0x007FFFFF) | 0x3F800000).view(float32), exponent + float32(excess)
-
-
-@inline
-def _align(
-    left: float32, left_exponent: float32, right: float32, right_exponent: float32
-) -> tuple[float32, float32, float32]:
+def _align(left: Any, left_exponent: Any, right: Any, right_exponent: Any) -> tuple[Any, Any, Any]:
     """Two wide floats as mantissas over one exponent."""
     exponent = maximum(left_exponent, right_exponent)
-    left *= _power_of_two(left_exponent - exponent)
-    right *= _power_of_two(right_exponent - exponent)
-    return left, right, exponent
+    return (
+        _scaled(left, left_exponent - exponent),
+        _scaled(right, right_exponent - exponent),
+        exponent,
+    )
+
+
+@inline
+def _combine(
+    left: Any, left_exponent: Any, right: Any, right_exponent: Any, best_only: bool
+) -> tuple[Any, Any]:
+    """The sum of two wide floats, or the larger."""
+    left, right, exponent = _align(left, left_exponent, right, right_exponent)
+    return maximum(left, right) if best_only else left + right, exponent
+
+
+@kernel
+def expand(features: np.ndarray, broadest: np.ndarray, expanded: np.ndarray) -> float:
+    """Fill rows with [x, x^2, 1], then zeros. Returns the largest of their products with `broadest`."""
+    dimension, farthest = features.shape[1], float32(0)
+    for t in range(len(features)):
+        store(expanded, (t, expanded.shape[1] - LANES), spread(0))
+        row, x = expanded[t], features[t]
+        for d in range(dimension):
+            row[d] = x[d]
+        squares = row[dimension:]
+        for d in range(dimension):
+            squares[d] = x[d] * x[d]
+        row[2 * dimension] = 1
+    for t in range(len(features)):
+        distance = spread(0)
+        for d in range(0, len(broadest), LANES):
+            distance += load(expanded, (t, d)) * load(broadest, (d,))
+        farthest = max(farthest, total_of(distance))
+    return farthest
 
 
 @kernel
@@ -89,22 +131,33 @@ def mix_gaussians(scores: np.ndarray, planes: np.ndarray, likelihoods: np.ndarra
     """likelihoods (T, 2, S) = the sum over each state's Gaussians of 2^scores (T, C).
 
     Columns planes[k]:planes[k + 1] hold the k-th Gaussians of the leading states that have one.
+    S is a multiple of LANES, and LANES floats past the end of `scores` are read.
     """
+    # For each group of states: how many planes all of them have, and how many any has.
+    full, ragged = np.zeros((2, likelihoods.shape[2] // LANES), np.intp)
+    for k in range(len(planes) - 1):
+        for group in range(len(full)):
+            full[group] += planes[k + 1] - planes[k] >= (group + 1) * LANES
+            ragged[group] += planes[k + 1] - planes[k] > group * LANES
     for t in range(len(scores)):
-        mantissa, exponent = likelihoods[t, 0], likelihoods[t, 1]
-        for s in range(len(exponent)):
-            mantissa[s] = 0
-            exponent[s] = scores[t, s]
-        for k in range(1, len(planes) - 1):
-            plane = scores[t, planes[k] : planes[k + 1]]
-            for s in range(len(plane)):
-                exponent[s] = maximum(exponent[s], plane[s])
-        for s in range(len(exponent)):
-            exponent[s] = np.ceil(exponent[s])
-        for k in range(len(planes) - 1):
-            plane = scores[t, planes[k] : planes[k + 1]]
-            for s in range(len(plane)):
-                mantissa[s] += _exp2(plane[s] - exponent[s])
+        for group in range(len(full)):
+            s, top, total = group * LANES, spread(ZERO_EXPONENT), spread(0)
+            for k in range(full[group]):
+                top = maximum(top, load(scores, (t, planes[k] + s)))
+            for k in range(full[group], ragged[group]):
+                top = maximum(top, _ragged_plane(scores, t, planes[k] + s, planes[k + 1]))
+            top = rounded(top)
+            for k in range(full[group]):
+                total += _exp2(load(scores, (t, planes[k] + s)) - top)
+            for k in range(full[group], ragged[group]):
+                total += _exp2(_ragged_plane(scores, t, planes[k] + s, planes[k + 1]) - top)
+            store(likelihoods, (t, 0, s), total)
+            store(likelihoods, (t, 1, s), top)
+
+
+@inline
+def _ragged_plane(scores: np.ndarray, t: int, start: int, end: int) -> Any:
+    return if_less(lane_numbers(), end - start, load(scores, (t, start)), ZERO_EXPONENT)
 
 
 @inline
@@ -112,68 +165,97 @@ def _join(graph: Graph, alpha: np.ndarray, t: int, first_junction: int, best_onl
     """Fill in the junctions of row t from its emitting nodes."""
     sources, weights = graph.link_source, graph.link_weight
     for j in range(first_junction, len(graph.first_link) - 1):
-        links = range(graph.first_link[j], graph.first_link[j + 1])
-        top = ZERO_EXPONENT
-        for link in links:
-            top = maximum(top, alpha[t, 1, sources[link]] + weights[1, link])
-        total = float32(0)
-        for link in links:
-            scale = _power_of_two(alpha[t, 1, sources[link]] + weights[1, link] - top)
-            term = alpha[t, 0, sources[link]] * weights[0, link] * scale
-            total = maximum(total, term) if best_only else total + term
+        first, end = np.intp(graph.first_link[j]), np.intp(graph.first_link[j + 1])
+        total, top = float32(1), ZERO_EXPONENT
+        if end - first < LANES // 2:
+            for link in range(first, end):
+                term = alpha[t, 0, sources[link]] * weights[0, link]
+                exponent = alpha[t, 1, sources[link]] + weights[1, link]
+                total, top = _combine(total, top, term, exponent, best_only)
+        else:
+            totals, tops = spread(1), spread(ZERO_EXPONENT)
+            for link in range(first, end, LANES):
+                terms = gather(alpha, (t, 0, 0), sources, link) * load(weights, (0, link))
+                exponents = gather(alpha, (t, 1, 0), sources, link) + load(weights, (1, link))
+                exponents = if_less(lane_numbers(), end - link, exponents, ZERO_EXPONENT)
+                totals, tops = _combine(totals, tops, terms, exponents, best_only)
+            top = largest(tops)
+            totals = _scaled(totals, tops - top)
+            total = largest(totals) if best_only else total_of(totals)
         node = len(graph.stay) + j
-        alpha[t, 0, node], alpha[t, 1, node] = _normalise(total, top)
+        alpha[t, 0, node], alpha[t, 1, node] = mantissa_of(total), top + exponent_of(total)
+
+
+@inline
+def _irregular_lanes(graph: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each group of nodes: whether their emitters are in a row, and the junctions before any."""
+    size = len(graph.stay)
+    in_a_row = np.ones(size // LANES, np.bool_)
+    junctions, first = np.empty(size, np.uint32), np.zeros(size // LANES + 1, np.intp)
+    count = 0
+    for n in range(size):
+        group, source = n // LANES, graph.source[n]
+        if n % LANES and graph.emitter[n] != graph.emitter[n - 1] + 1:
+            in_a_row[group] = False
+        if source >= size and (count == first[group] or junctions[count - 1] != source):
+            junctions[count] = source
+            count += 1
+        first[group + 1] = count
+    return in_a_row, junctions, first
 
 
 @kernel
 def forward(
     graph: Graph, likelihoods: np.ndarray, alpha: np.ndarray, starts: bool, best_only: bool
 ) -> float:
-    """Fill rows 1..T of alpha (T + 1, 2, N + J) from row 0, which is set here if `starts`.
+    """Fill rows 1..T of alpha (T + 1, 2, >= N + J) from row 0, which is set here if `starts`.
 
         alpha[t + 1, n] = (alpha[t, n] stay[n] + alpha[t, source[n]] arrive[n]) likelihood[t, n]
 
     With `best_only` the sums are maxima, which is Viterbi. Each row is scaled to keep exponents
     small; the result is log2 of all that was taken out.
     """
-    size = len(graph.stay)
-    stay, arrive, arrive_exponent = graph.stay, graph.arrive[0], graph.arrive[1]
+    size, stay, arrive, emitter = len(graph.stay), graph.stay, graph.arrive, graph.emitter
+    in_a_row, junctions, first_junction = _irregular_lanes(graph)
+    sources = graph.source.astype(float32)
     if starts:
         alpha[0, 0], alpha[0, 1] = 1, ZERO_EXPONENT
         alpha[0, 1, size] = 0
         _join(graph, alpha, 0, 1, best_only)
-    coming, coming_exponent = np.empty(size, float32), np.empty(size, float32)
-    emitted, emitted_exponent = np.empty(size, float32), np.empty(size, float32)
     taken_out = 0.0
     for t in range(len(likelihoods)):
-        old, old_exponent = alpha[t, 0], alpha[t, 1]
-        new, new_exponent = alpha[t + 1, 0], alpha[t + 1, 1]
-        for n in range(size):
-            source, emitter = graph.source[n], graph.emitter[n]
-            coming[n], coming_exponent[n] = old[source], old_exponent[source]
-            emitted[n] = likelihoods[t, 0, emitter]
-            emitted_exponent[n] = likelihoods[t, 1, emitter]
-        loudest = ZERO_EXPONENT
-        for n in range(size):
-            stayed, came, coming_exponent[n] = _align(
-                old[n] * stay[n],
-                old_exponent[n],
-                coming[n] * arrive[n],
-                coming_exponent[n] + arrive_exponent[n],
+        tops = spread(ZERO_EXPONENT)
+        for s in range(0, likelihoods.shape[2], LANES):
+            tops = maximum(tops, load(likelihoods, (t, 1, s)))
+        loudest = largest(tops)
+        old, old_exponent, tops = spread(1), spread(ZERO_EXPONENT), spread(ZERO_EXPONENT)
+        for group in range(len(in_a_row)):
+            n, before, before_exponent = group * LANES, old, old_exponent
+            old, old_exponent = load(alpha, (t, 0, n)), load(alpha, (t, 1, n))
+            coming, exponent = shifted(before, old), shifted(before_exponent, old_exponent)
+            for i in range(first_junction[group], first_junction[group + 1]):
+                source, j = load(sources, (n,)), junctions[np.uintp(i)]
+                coming = if_equal(source, j, alpha[t, 0, j], coming)
+                exponent = if_equal(source, j, alpha[t, 1, j], exponent)
+            coming, exponent = coming * load(arrive, (0, n)), exponent + load(arrive, (1, n))
+            new, exponent = _combine(
+                old * load(stay, (n,)), old_exponent, coming, exponent, best_only
             )
-            coming[n] = maximum(stayed, came) if best_only else stayed + came
-            loudest = maximum(loudest, emitted_exponent[n])
-        top = ZERO_EXPONENT
-        for n in range(size):
-            emitted_exponent[n] -= loudest  # first, or an outlier frame would swamp the history
-        for n in range(size):
-            new[n], exponent = _normalise(
-                coming[n] * emitted[n], coming_exponent[n] + emitted_exponent[n]
-            )
-            new_exponent[n] = exponent
-            top = maximum(top, exponent)
-        for n in range(size):
-            new_exponent[n] -= top
+            if in_a_row[group]:
+                emitted = load(likelihoods, (t, 0, emitter[n]))
+                emitted_exponent = load(likelihoods, (t, 1, emitter[n]))
+            else:
+                emitted = gather(likelihoods, (t, 0, 0), emitter, n)
+                emitted_exponent = gather(likelihoods, (t, 1, 0), emitter, n)
+            new *= emitted
+            # The loudest comes off first, or an outlier frame would swamp the history.
+            exponent += (emitted_exponent - loudest) + exponent_of(new)
+            store(alpha, (t + 1, 0, n), mantissa_of(new))
+            store(alpha, (t + 1, 1, n), exponent)
+            tops = maximum(tops, exponent)
+        top = largest(tops)
+        for n in range(0, size, LANES):
+            store(alpha, (t + 1, 1, n), load(alpha, (t + 1, 1, n)) - top)
         taken_out += float(loudest) + float(top)
         _join(graph, alpha, t + 1, 0, best_only)
     return taken_out
@@ -211,7 +293,7 @@ def backward(
                 if gap < -26:
                     continue
                 share = alpha[t, 0, source] * graph.link_weight[0, link] * held
-                share *= _power_of_two(min(gap, float32(0)))
+                share = _scaled(share, min(gap, float32(0)))
                 if best_only:
                     if share > best_share:
                         best, best_share = source, share
@@ -294,10 +376,10 @@ def accumulate(
                 continue
             if not used[column]:
                 used[column] = True
-                for d in range(sums.shape[1]):
-                    sums[column, d] = 0
-            for d in range(sums.shape[1]):
-                sums[column, d] += weight * expanded[t, d]
+                for d in range(0, sums.shape[1], LANES):
+                    store(sums, (column, d), spread(0))
+            for d in range(0, sums.shape[1], LANES):
+                store(sums, (column, d), load(sums, (column, d)) + weight * load(expanded, (t, d)))
     for column in range(len(gaussians)):
         if used[column]:
             total = moments[gaussians[column]]
@@ -305,3 +387,10 @@ def accumulate(
                 total[d] += np.rint(sums[column, d] * STATS_GRID) / STATS_GRID
     for s in range(len(states)):
         visits[states[s]] += np.rint(arrivals[s] * STATS_GRID) / STATS_GRID
+
+
+@kernel
+def add_by_column(posteriors: Posteriors, node_column: np.ndarray, totals: np.ndarray) -> None:
+    """Add each entry's occupancy to its frame's row of `totals`."""
+    for i in range(len(posteriors.frame)):
+        totals[posteriors.frame[i], node_column[posteriors.node[i]]] += posteriors.occupancy[i]

@@ -11,6 +11,7 @@ from hsm.inference import kernels
 from hsm.inference.emissions import Scored
 from hsm.inference.graphs import Network
 from hsm.inference.kernels import Posteriors
+from hsm.lanes import padded
 
 BLOCK_BYTES = 1 << 26
 MAX_TRANSCRIPT_CELLS = 10**10  # frames times nodes: about twenty minutes of speech
@@ -30,7 +31,15 @@ class Trellis:
     rest is computed again on the way back, so the result is the same as in one piece.
     """
 
-    def __init__(self, network: Network, features: np.ndarray, *, best_only: bool = False) -> None:
+    def __init__(
+        self,
+        network: Network,
+        features: np.ndarray,
+        *,
+        best_only: bool = False,
+        after: "Trellis | None" = None,
+    ) -> None:
+        """`after`, a pass over the same utterance and network, lends its first block's scores."""
         graph, frames = network.graph, len(features)
         size = len(graph.stay)
         if frames < network.shortest:
@@ -43,22 +52,26 @@ class Trellis:
         self._step = min(frames, max(BLOCK_BYTES // frame_bytes, math.isqrt(frames)))
         self._nodes = size + len(graph.first_link) - 1
 
-        self._first_rows = {0: np.zeros((2, self._nodes), np.float32)}
+        self._start = -1
+        if after:
+            self._start, self._scored = after._start, after._scored
+        self._first_rows = {0: np.zeros((2, padded(self._nodes)), np.float32)}
         log2_evidence = 0.0
         for start in range(0, frames, self._step):
             log2_evidence += self._forward(start)
             self._first_rows[start + self._step] = self._alpha[-1].copy()
-        mantissa, exponent = self._alpha[-1, :, -1].tolist()
+        mantissa, exponent = self._alpha[-1, :, self._nodes - 1].tolist()
         if exponent < kernels.ZERO_EXPONENT / 2:
             raise Unusable(f"has {frames} frames, and no path through its graph is that long")
         # ln of the summed weight of all paths; with best_only, of the best
         self.log_evidence = (log2_evidence + exponent) * math.log(2) + math.log(mantissa)
 
     def _forward(self, start: int) -> float:
+        if start != self._start:
+            self._scored = self._network.emissions.score(self._features[start : start + self._step])
         self._start = start
-        self._scored = self._network.emissions.score(self._features[start : start + self._step])
         likelihoods = self._scored.emitted
-        self._alpha = np.empty((len(likelihoods) + 1, 2, self._nodes), np.float32)
+        self._alpha = np.empty((len(likelihoods) + 1, 2, padded(self._nodes)), np.float32)
         self._alpha[0] = self._first_rows[start]
         graph = self._network.graph
         scale = kernels.forward(graph, likelihoods, self._alpha, start == 0, self._best_only)

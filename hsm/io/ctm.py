@@ -1,6 +1,8 @@
 """CTM files: `id 1 start duration label [confidence]`, in seconds."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,9 +42,26 @@ def read_ctm(name: Path | str) -> dict[str, list[Segment]]:
 
 def format_ctm(key: str, segments: Iterable[Segment]) -> str:
     """Times are rounded to frames first, so that touching segments still touch."""
-    lines = []
-    for start, end, label, confidence in segments:
-        start, end = round(start, 2), round(end, 2)
-        tail = "" if confidence is None else f" {confidence:.2f}"
-        lines.append(f"{key} 1 {start:.2f} {end - start:.2f} {label}{tail}\n")
-    return "".join(lines)
+    return "".join(
+        _line(
+            key, round(start * FRAMES_PER_SECOND), round(end * FRAMES_PER_SECOND), label, confidence
+        )
+        for start, end, label, confidence in segments
+    )
+
+
+def format_runs(
+    key: str, edges: list[int], labels: list[str], confidences: Iterable[float] | None
+) -> str:
+    """Segments that touch, from their edges in frames."""
+    return "".join(map(_line, repeat(key), edges, edges[1:], labels, confidences or repeat(None)))
+
+
+def _line(key: str, start: int, end: int, label: str, confidence: float | None) -> str:
+    tail = "" if confidence is None else f" {_hundredths(round(100 * confidence))}"
+    return f"{key} 1 {_hundredths(start)} {_hundredths(end - start)} {label}{tail}\n"
+
+
+@lru_cache(maxsize=4096)
+def _hundredths(count: int) -> str:
+    return f"{count / 100:.2f}"

@@ -6,7 +6,10 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count, repeat
 from pathlib import Path
+
+import numpy as np
 
 from hsm.data.lexicon import Lexicon
 from hsm.errors import HsmError
@@ -15,7 +18,7 @@ from hsm.inference.graphs import EDGE_SILENCE, PAUSE
 from hsm.io.ctm import SILENCE
 from hsm.model import Topology
 from hsm.recognition.arpa import format_arpa
-from hsm.recognition.graph import DecodingGraph, entering, staying
+from hsm.recognition.graph import DecodingGraph, Steps
 from hsm.recognition.ngrams import END, NEVER, START, LanguageModel
 
 with needing("asr"):
@@ -57,14 +60,9 @@ def _compile(lines: Iterable[Line], final: int) -> kaldifst.StdVectorFst:
 
 def _hmm_fst(topology: Topology, markers: range) -> kaldifst.StdVectorFst:
     """States to phones, which count from 1. It has no weights: the frames' scores hold those."""
-    lines: list[Line] = []
-    for unit in range(len(topology.units)):
-        node, phone = 0, unit + 1
-        for state in topology.states_of(unit).tolist():
-            lines.append((node, state + 1, entering(state), phone, 0))
-            node, phone = state + 1, 0
-            lines.append((node, node, staying(state), 0, 0))
-        lines.append((node, 0, 0, 0, 0))
+    steps = Steps.of(topology)
+    phones = np.where(steps.source == 0, topology.state_unit[steps.state] + 1, 0)
+    lines = zip(steps.source, steps.target, count(1), phones, repeat(0))
     return _compile([*lines, *((0, 0, 0, marker, 0) for marker in markers)], 0)
 
 

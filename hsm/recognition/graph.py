@@ -4,6 +4,9 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from hsm.data.lexicon import Lexicon, read_lexicon, write_lexicon
 from hsm.errors import HsmError
@@ -17,13 +20,28 @@ with needing("asr"):
 _FST, _LEXICON, _RECORD = "HCLG.fst", "lexicon.txt", "graph.json"
 
 
-def entering(state: int) -> int:
-    """The input label of a state's first frame."""
-    return 2 * state + 1
+class Steps(NamedTuple):
+    """The frames that paths can take through the phones; a step's input label is its index + 1.
 
+    Node 0 lies between phones, and node s + 1 in state s. A phone's last frame leads straight to
+    node 0, so every step takes a frame.
+    """
 
-def staying(state: int) -> int:
-    return 2 * state + 2
+    source: np.ndarray
+    target: np.ndarray
+    state: np.ndarray
+    enters: np.ndarray  # 1 for a state's first frame
+
+    @classmethod
+    def of(cls, topology: Topology) -> "Steps":
+        steps = []
+        for unit in range(len(topology.units)):
+            node, states = 0, topology.states_of(unit).tolist()
+            for state in states:
+                for target in (state + 1, 0) if state == states[-1] else (state + 1,):
+                    steps += [(node, target, state, 1), (state + 1, target, state, 0)]
+                node = state + 1
+        return cls(*np.array(steps, np.uint32).T.copy())
 
 
 @dataclass(frozen=True)

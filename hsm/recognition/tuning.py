@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-_BEAMS = (8.0, 9.0, 10.0, 11.0, 12.0, 14.0, 16.0, 20.0)
+_BEAMS = (14.0, 10.0, 8.0, 7.0, 6.0, 5.0)
 _TOLERANCE = 0.005  # of the errors at the widest beam
 
 
 class Search(NamedTuple):
     acoustic_scale: float = 0.1  # the weight of the frames against the language model
-    beam: float = 14.0  # paths that are this much worse than the best, in nats, are dropped
-    max_active: int = 7000  # and all but so many
+    beam: float = 8.0  # paths that are this much worse than the best, in nats, are dropped
+    max_active: int = 2000  # and all but so many
 
 
 def tune(count_errors: Callable[[Search], int]) -> tuple[Search, int]:
@@ -26,6 +26,10 @@ def tune(count_errors: Callable[[Search], int]) -> tuple[Search, int]:
         for step in (stride, -stride):
             while abs(best + step) <= 16 and errors(at(best + step)) < errors(at(best)):
                 best += step
-    allowed = (1 + _TOLERANCE) * errors(at(best)._replace(beam=_BEAMS[-1]))
-    chosen = next(one for beam in _BEAMS if errors(one := at(best)._replace(beam=beam)) <= allowed)
+    chosen = at(best)._replace(beam=_BEAMS[0])
+    allowed = (1 + _TOLERANCE) * errors(chosen)
+    for beam in _BEAMS[1:]:
+        if errors(chosen._replace(beam=beam)) > allowed:
+            break
+        chosen = chosen._replace(beam=beam)
     return chosen, errors(chosen)

@@ -11,29 +11,17 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import binding, ir
-from numba.extending import intrinsic
+from llvmlite import binding
 
 from hsm.errors import HsmError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "nogil": True}
-
-
-def _maximum(_: Any, left: Any, right: Any) -> Any:
-    """Of two float32s, in a kernel. Loops over numba's own max do not vectorise."""
-
-    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        single = ir.FloatType()
-        declared = ir.FunctionType(single, [single, single])
-        maxnum = builder.module.declare_intrinsic("llvm.maxnum", [single], declared)
-        return builder.call(maxnum, arguments, fastmath=("fast",))
-
-    return numba.float32(numba.float32, numba.float32), generate
-
-
-maximum: Any = intrinsic(_maximum)
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "nnan", "ninf", "nsz", "arcp"},
+    "error_model": "numpy",
+    "nogil": True,
+}
 
 
 def inline(function: Function) -> Function:
