@@ -6,7 +6,7 @@
 #                                                data directory
 # Once the package is installed, hsm-run is this script.
 #
-#   --model hshmm|shmm|hmm     default hshmm
+#   --model NAME               hshmm, which is the default, shmm, hmm or vqvae
 #   --sources "DIR DIR ..."    train the prior on these transcribed languages
 #   --prior FILE               or take a trained one; with neither, the one that ships
 #   --units N                  about so many units; by default the speech decides
@@ -80,7 +80,7 @@ find_units() {
     --merge-threshold "$merge_threshold" --units "$units" --adaptations "$adaptations" \
     --seed "$seed" --steps "$steps" --samples "$samples" --device "$device" "$data" "$exp/search" \
     -- --max-units "$max_units" --acoustic-scale "$acoustic_scale" --durations "$durations" \
-    --decays "$decays" --states "$states" --gaussians "$gaussians" \
+    --decays "$decays" --finetune "$finetune" --states "$states" --gaussians "$gaussians" \
     --silence-states "$silence_states" --silence-gaussians "$silence_gaussians"
 }
 
@@ -106,6 +106,13 @@ refine_units() {
   fi
 }
 
+train_vqvae() {
+  make_features ''
+  step train_vqvae --centroids "$units" --width "$vqvae_width" --epochs "$vqvae_epochs" \
+    --seed "$seed" --device "$device" "$data" "$exp/units"
+  write_file "$exp/final.mdl" <"$exp/units/final.mdl"
+}
+
 take_trained() {
   make_features "$trained"
   write_file "$exp/final.mdl" <"$trained"
@@ -113,11 +120,7 @@ take_trained() {
 
 decode() {
   step decode "$exp/final.mdl" "$data" "$exp/decode" "$utterance_units"
-  if [ -f "$data/recordings.json" ]; then
-    hsm-place-units "$data" "$utterance_units" "$exp/units.ctm"
-  else
-    write_file "$exp/units.ctm" <"$utterance_units"
-  fi
+  place_units "$data" "$utterance_units" "$exp/units.ctm"
 }
 
 score() {
@@ -139,6 +142,7 @@ lock_experiment
 source_data=$exp/data/sources
 data=$exp/data/target
 utterance_units=$exp/decode/utterances.ctm
+model_outputs=(final.mdl units elbo.txt data/target/feats.scp)
 shape="states gaussians silence_states silence_gaussians"
 
 if [ -n "$sources" ]; then
@@ -152,12 +156,16 @@ if [ -n "$target" ]; then
   run_stage 4 prepare_target "target_digest mel_bins normalise channel tier speakers \
     exclude_speakers" data/target
   if [ -n "$trained" ]; then
-    run_stage 6 take_trained prior_digest final.mdl units elbo.txt data/target/feats.scp
+    run_stage 6 take_trained prior_digest "${model_outputs[@]}"
+  elif [ "$model" = vqvae ]; then
+    run_stage 6 train_vqvae "model units vqvae_width vqvae_epochs seed" "${model_outputs[@]}"
   else
+    finetuning=''  # recorded only when on, so that runs of the first release resume
+    [ "$finetune" = false ] || finetuning=finetune
     run_stage 5 find_units "model front_end prior_digest $shape max_units units merge_threshold \
       acoustic_scale durations decays subset_iterations subset_minutes adaptations steps samples \
-      seed" search
-    run_stage 6 refine_units "iterations ipa_map_digest" final.mdl units elbo.txt data/target/feats.scp
+      seed $finetuning" search
+    run_stage 6 refine_units "iterations ipa_map_digest" "${model_outputs[@]}"
   fi
   run_stage 7 decode "" units.ctm decode scores.json report.html
   if [ -n "$ref" ]; then run_stage 8 score "ref_digest ref_tier" scores.json; fi

@@ -7,8 +7,8 @@ import numpy as np
 import soxr
 
 from hsm.errors import HsmError
+from hsm.features.framing import SAMPLE_RATE, frame_count
 from hsm.features.front_end import features_for
-from hsm.features.mfcc import SAMPLE_RATE, frame_count
 from hsm.features.reader import encoder_of
 from hsm.inference.decode import decode
 from hsm.inference.graphs import phone_loop

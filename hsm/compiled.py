@@ -2,16 +2,13 @@
 
 import fcntl
 import functools
-import hashlib
-import inspect
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import binding
+from numba.core.runtime import rtsys
 
 from hsm.errors import HsmError
 
@@ -42,36 +39,22 @@ def kernel(function: Function) -> Function:
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         if not compiled.overloads:
-            with _without_blas():
-                _load_or_compile(compiled, tuple(map(numba.typeof, arguments)))
+            _load_or_compile(compiled, tuple(map(numba.typeof, arguments)))
         return compiled(*arguments)
 
     return cast(Function, call)
 
 
-@contextmanager
-def _without_blas() -> Iterator[None]:
-    """Keep numba from importing scipy.linalg, a fifth of a job's start-up. No kernel calls it."""
-    name = "scipy.linalg.cython_blas"
-    known = sys.modules.setdefault(name, cast(Any, None))
-    try:
-        yield
-    finally:
-        if known is None:
-            del sys.modules[name]
-
-
 def _load_or_compile(compiled: Any, signature: tuple[Any, ...]) -> None:
+    # numba's own loading first sets up its whole compiler, which is half of a job's start-up.
+    # This way is private to numba, so the public one below stays in reach.
+    with suppress(AttributeError, TypeError, OSError):
+        rtsys.initialize(compiled.targetctx)
+        if loaded := compiled._cache._load_overload(signature, compiled.targetctx):
+            compiled.add_overload(loaded)
+            return
     folder = Path(compiled.stats.cache_path)  # numba picks one that it can write to
-    source = Path(inspect.getfile(compiled.py_func))
-    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
-    build = (source.stat().st_mtime, numba.__version__, sys.version_info[:2], processor)
-    ready = folder / f"{compiled.__name__}.{hashlib.sha256(repr(build).encode()).hexdigest()[:8]}"
-    if ready.exists():
-        compiled.compile(signature)
-        return
     with (folder / "compile.lock").open("a") as lock:
         with suppress(OSError):  # a file system without locks
             fcntl.flock(lock, fcntl.LOCK_EX)
         compiled.compile(signature)
-        ready.touch()

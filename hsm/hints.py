@@ -22,8 +22,9 @@ def source_recogniser(prior: Model, model: Model) -> Model:
     """A loop of the source phones, each at its own embedding in the target's subspace."""
     if "languages" not in prior.settings or model.settings["kind"] != prior.settings["kind"]:
         raise HsmError("hints need a prior, and a model that was trained with it")
-    phones = with_prefix("units", under_prefix("units", prior.posterior))
-    posterior = model.posterior | phones
+    posterior = dict(model.posterior)
+    for factor in ("bases", "units"):  # fine-tuned bases no longer hold the source phones
+        posterior |= with_prefix(factor, under_prefix(factor, prior.posterior))
     posterior.pop("transitions", None)  # the units' durations are not the phones'
     return refreshed(
         replace(

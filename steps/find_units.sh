@@ -21,10 +21,7 @@ steps=15
 samples=0
 device=cpu
 option_names="nj cmd prior minutes iterations merge_threshold units adaptations seed steps samples device"
-own=()
-while [ $# -gt 0 ] && [ "$1" != -- ]; do own+=("$1") && shift; done
-[ $# -eq 0 ] || shift
-parse_options 2 2 ${own[@]+"${own[@]}"}
+parse_options_then_rest 2 2 "$@"
 data=${arguments[0]}
 dir=${arguments[1]}
 
@@ -48,8 +45,8 @@ fi
 round=$dir/0
 make_feats "$round/data" "$network"
 [ -f "$round/0.mdl" ] || hsm-init-units ${prior:+--prior "$prior"} ${units:+--units "$units"} \
-  ${merging[@]+"${merging[@]}"} --merge-threshold "$merge_threshold" --seed "$seed" "$@" \
-  "scp:$round/data/feats.scp" "$round/0.mdl"
+  ${merging[@]+"${merging[@]}"} --merge-threshold "$merge_threshold" --seed "$seed" \
+  ${rest[@]+"${rest[@]}"} "scp:$round/data/feats.scp" "$round/0.mdl"
 train "$round" "$iterations"
 model=$round/final.mdl
 logs=("$round/elbo.txt")

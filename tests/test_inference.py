@@ -13,7 +13,8 @@ import pytest
 from hsm.data.lexicon import phones_of, read_lexicon
 from hsm.errors import Unusable
 from hsm.features.deltas import add_deltas
-from hsm.features.mfcc import SAMPLE_RATE, Mfcc
+from hsm.features.framing import SAMPLE_RATE
+from hsm.features.mfcc import Mfcc
 from hsm.inference import trellis
 from hsm.inference.decode import with_decays
 from hsm.inference.graphs import EDGE_SILENCE, PAUSE, TranscriptCompiler, phone_loop

@@ -24,13 +24,10 @@ _CROP = 48  # latents in one example: about a second
 _BATCH = 24
 _STEPS_OF_AN_EPOCH = 200
 _LEARNING_RATE = 3e-3
-_COMMITMENT = 0.25
+_COMMITMENT = 3.0
 _MEMORY = 0.98  # of the running means that the centroids are
 _LEAST_USE = 0.05  # of an even share; a centroid with less starts again at a random latent
 _SAMPLE_FRAMES = 50_000
-
-
-W = 1
 
 
 class Autoencoder(nn.Module):
@@ -59,7 +56,7 @@ class Autoencoder(nn.Module):
         rebuilt = self.decoder(torch.cat([LATENT**0.5 * codes, self.speakers(speakers)], dim=-1))
         # A code must rebuild its neighbours' frames as well as its own, which makes codes last.
         around = (pairs[:-2] + pairs[1:-1] + pairs[2:]) / 3
-        error = ((rebuilt[1:-1] - around) * W).square().mean()
+        error = (rebuilt[1:-1] - around).square().mean()
         return error + _COMMITMENT * (latents - nearest).square().mean()
 
     def _quantise(self, latents: Tensor) -> Tensor:

@@ -20,6 +20,7 @@ from hsm.cli.base import InputFile, OutputFile, command, log
     "--units", type=click.IntRange(1, 500), help="Merge down to so many, from at least twice that."
 )
 @click.option("--decays", type=bool, default=False, help="Decoding lets sounds keep their decay.")
+@click.option("--finetune", type=bool, default=False, help="Updates move the subspace too.")
 @click.option("--durations", type=click.Choice(["fixed", "learned"]), default="fixed")
 @click.option("--states", type=click.IntRange(1, 20), default=3, help="Unless a prior sets it.")
 @click.option("--gaussians", type=click.IntRange(1, 256), default=4, help="Likewise.")
@@ -41,6 +42,7 @@ def init_units(
     merge_threshold: float,
     units: int | None,
     decays: bool,
+    finetune: bool,
     durations: str,
     states: int,
     gaussians: int,
@@ -59,6 +61,8 @@ def init_units(
 
     if units and not merge_at:
         raise click.UsageError("--units needs --merge-at.")
+    if finetune and not prior:
+        raise click.UsageError("--finetune needs --prior.")
     max_units = max(max_units, 2 * (units or 0))
     if prior:
         model = initialise.initial_subspace_hmm(
@@ -87,5 +91,7 @@ def init_units(
         model = replace(
             model, settings=model.settings | {"energy_slope": energy_slope_column(model)}
         )
+    if finetune:
+        model = replace(model, settings=model.settings | {"finetune": True})
     model.save(out)
     log.info("%s of %d units and silence", model.settings["kind"], max_units)

@@ -8,7 +8,7 @@ import numpy as np
 
 from hsm.data.directory import DataDirectory, Utterance
 from hsm.errors import Unusable
-from hsm.features.mfcc import SAMPLE_RATE
+from hsm.features.framing import SAMPLE_RATE
 from hsm.io.audio import stream_audio
 
 MIN_FRAMES = 5

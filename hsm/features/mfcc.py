@@ -4,20 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from hsm.errors import HsmError
+from hsm.features.framing import FFT_SIZE, FRAME_LENGTH, FRAME_SHIFT, SAMPLE_RATE, frame_count
 
-SAMPLE_RATE = 16_000
-FRAME_SHIFT = 160
-_FRAME_LENGTH = 400
-_MARGIN = (_FRAME_LENGTH - FRAME_SHIFT) // 2  # how far frame 0 reaches before the first sample
-_FFT_SIZE = 512
-_PREEMPHASIS = 0.97
+_MARGIN = (FRAME_LENGTH - FRAME_SHIFT) // 2  # how far frame 0 reaches before the first sample
 _LIFTER = 22
-_FRAMES_AT_ONCE = 256  # what fits in cache
-# The Povey window, and the scale of 16-bit samples.
-_WINDOW = (32768 * np.hanning(_FRAME_LENGTH) ** 0.85).astype(np.float32)
+_LEAST_ENERGY = np.finfo(np.float32).eps
 
 
 @dataclass(frozen=True)
@@ -39,12 +32,13 @@ class Mfcc:
         return np.linspace(mel(self.low_freq), mel(self.high_freq), self.num_mel_bins + 2)
 
     @cached_property
-    def filters(self) -> np.ndarray:
-        """(FFT bins, mel bins) triangles."""
-        bins = mel(np.fft.rfftfreq(_FFT_SIZE, 1 / SAMPLE_RATE))[:, None]
+    def _filters(self) -> tuple[np.ndarray, np.ndarray]:
+        """(mel bins, FFT bins) triangles, and (mel bins, 2) the span of each."""
+        bins = mel(np.arange(FFT_SIZE // 2 + 1) * SAMPLE_RATE / FFT_SIZE)
         centres = self.filter_centres
-        distance = abs(bins - centres[1:-1]) / (centres[1] - centres[0])
-        return np.maximum(1 - distance, 0).astype(np.float32)
+        distance = abs(bins - centres[1:-1, None]) / (centres[1] - centres[0])
+        spans = np.column_stack([bins.searchsorted(centres[:-2]), bins.searchsorted(centres[2:])])
+        return np.maximum(1 - distance, 0).astype(np.float32), spans
 
     @cached_property
     def cosines(self) -> np.ndarray:
@@ -56,24 +50,10 @@ class Mfcc:
 
     def of_windows(self, samples: np.ndarray) -> np.ndarray:
         """One row for each whole window of samples, every FRAME_SHIFT."""
-        # The window is 0 at a frame's first sample, so frames can share one pre-emphasis.
-        emphasised = samples.copy()
-        emphasised[1:] -= np.float32(_PREEMPHASIS) * samples[:-1]
-        raw = sliding_window_view(samples, _FRAME_LENGTH)[::FRAME_SHIFT]
-        windows = sliding_window_view(emphasised, _FRAME_LENGTH)[::FRAME_SHIFT]
-        offsets = np.einsum("ij->i", raw)[:, None] * np.float32((1 - _PREEMPHASIS) / _FRAME_LENGTH)
-        energies = np.empty((len(windows), self.num_mel_bins), np.float32)
-        padded = np.zeros((min(len(windows), _FRAMES_AT_ONCE), _FFT_SIZE), np.float32)
-        for start in range(0, len(windows), _FRAMES_AT_ONCE):
-            part = slice(start, start + _FRAMES_AT_ONCE)
-            frames = padded[: len(windows[part])]
-            np.multiply(windows[part] - offsets[part], _WINDOW, out=frames[:, :_FRAME_LENGTH])
-            # An explicit norm keeps numpy in float32; without one it transforms in float64.
-            spectrum = np.fft.rfft(frames, norm="forward").view(np.float32)
-            np.square(spectrum, out=spectrum)
-            energies[part] = (spectrum[:, ::2] + spectrum[:, 1::2]) @ self.filters
-        energies *= _FFT_SIZE**2
-        return np.log(np.maximum(energies, np.finfo(np.float32).eps)) @ self.cosines
+        from hsm.features.spectrum import filter_energies  # numba, which the settings do not need
+
+        energies = filter_energies(samples, *self._filters)
+        return np.log(np.maximum(energies, _LEAST_ENERGY)).T @ self.cosines
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         stream = MfccStream(self)
@@ -85,12 +65,8 @@ def mel(hertz: np.ndarray | float) -> np.ndarray:
     return 1127 * np.log1p(np.divide(hertz, 700))
 
 
-def frame_count(samples: int) -> int:
-    return (samples + FRAME_SHIFT // 2) // FRAME_SHIFT
-
-
 class MfccStream:
-    """The MFCCs of an utterance that arrives in blocks. Frame i is centred on 10i + 5 ms."""
+    """The MFCCs of an utterance that arrives in blocks."""
 
     def __init__(self, mfcc: Mfcc) -> None:
         self._mfcc = mfcc
@@ -107,11 +83,16 @@ class MfccStream:
 
     def finish(self) -> np.ndarray:
         if remaining := frame_count(self._samples) - sum(map(len, self._parts)):
-            self._emit(remaining, reflect_end=_FRAME_LENGTH)
+            self._emit(remaining, reflect_end=FRAME_LENGTH)
         return np.concatenate(self._parts or [np.zeros((0, self._mfcc.num_ceps), np.float32)])
 
     def _emit(self, frames: int, reflect_end: int) -> None:
-        padded = np.pad(self._pending, (0 if self._parts else _MARGIN, reflect_end), "symmetric")
-        covered = (frames - 1) * FRAME_SHIFT + _FRAME_LENGTH
+        samples, reflect_start = self._pending, 0 if self._parts else _MARGIN
+        # Kaldi reflects at the ends, again and again if the utterance is short.
+        outside = np.arange(-reflect_start, 0), len(samples) + np.arange(reflect_end)
+        folded = (one % (2 * len(samples)) for one in outside)
+        head, tail = (samples[np.minimum(one, 2 * len(samples) - 1 - one)] for one in folded)
+        padded = np.concatenate([head, samples, tail])
+        covered = (frames - 1) * FRAME_SHIFT + FRAME_LENGTH
         self._parts.append(self._mfcc.of_windows(padded[:covered]))
         self._pending = padded[frames * FRAME_SHIFT :]

@@ -6,7 +6,7 @@ import torch
 from hsm.device import torch_device
 from hsm.errors import HsmError
 from hsm.extras import needing
-from hsm.features.mfcc import FRAME_SHIFT, SAMPLE_RATE, frame_count
+from hsm.features.framing import FRAME_SHIFT, SAMPLE_RATE, frame_count
 
 with needing("pretrained"):
     import transformers

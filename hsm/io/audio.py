@@ -87,10 +87,19 @@ def _decode(path: Path) -> Blocks:
             return
         with sound:
             try:
-                while len(block := sound.read(_BLOCK_SAMPLES, "float32", always_2d=True)):
-                    yield block, sound.samplerate
+                yield from _blocks_of(sound)
             except soundfile.LibsndfileError as error:
                 raise Unusable(f"{path}: corrupt audio ({error.error_string})") from None
+
+
+def _blocks_of(sound: soundfile.SoundFile) -> Blocks:
+    # numpy scales 16-bit samples several times as fast as libsndfile does.
+    kind, scale = ("int16", 2**-15) if sound.subtype == "PCM_16" else ("float32", 1)
+    frames = _BLOCK_SAMPLES
+    while frames == _BLOCK_SAMPLES:
+        block = np.empty((_BLOCK_SAMPLES, sound.channels), kind)
+        if frames := sound.buffer_read_into(block, kind):
+            yield block[:frames] * np.float32(scale), sound.samplerate
 
 
 def _decode_with_ffmpeg(path: Path) -> Blocks:

@@ -8,7 +8,7 @@ from pathlib import Path
 from hsm.annotations.files import merged_tiers
 from hsm.data.directory import DataDirectory, Utterance
 from hsm.errors import HsmError, Unusable, and_more
-from hsm.features.mfcc import SAMPLE_RATE
+from hsm.features.framing import SAMPLE_RATE
 from hsm.io.audio import stream_audio
 from hsm.io.tables import nfc, write_table
 from hsm.recordings.catalogue import Recording, save_catalogue

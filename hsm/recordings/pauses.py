@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from hsm.features.mfcc import SAMPLE_RATE
+from hsm.features.framing import SAMPLE_RATE
 
 Span = tuple[float, float]
 

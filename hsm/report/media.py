@@ -12,7 +12,7 @@ import soundfile
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hsm.errors import Unusable
-from hsm.features.mfcc import SAMPLE_RATE
+from hsm.features.framing import SAMPLE_RATE
 from hsm.io.audio import stream_audio
 from hsm.report.inventory import Clip
 

@@ -2,7 +2,7 @@
 
 Silence is always conjugate. So are the other units of the HMM; a subspace model's are embeddings.
 On the sources the units are phones and the subspace is learned. On the target it is frozen,
-and the units' weights come from a Dirichlet process.
+unless fine-tuned, and the units' weights come from a Dirichlet process.
 """
 
 from dataclasses import asdict, replace

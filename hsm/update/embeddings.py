@@ -20,7 +20,8 @@ def update(model: Model, speech: Moments, optimiser: Optimiser) -> Tensors:
     moments = Moments(
         *(torch.from_numpy(one).float().unflatten(0, shape).to(device) for one in speech)
     )
-    learned = Posterior._fields if "languages" in model.settings else ("languages", "units")
+    with_bases = "languages" in model.settings or model.settings.get("finetune")
+    learned = Posterior._fields if with_bases else ("languages", "units")
     free = [name for name in learned if getattr(posterior, name).mean.numel()]
     scale = model.settings["acoustic_scale"]
     generator = torch.Generator().manual_seed(optimiser.seed * 100_003 + model.iteration)

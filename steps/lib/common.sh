@@ -4,6 +4,7 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../../path.sh"
 [ -n "${cmd:-}" ] || . "$HSM_ROOT/cmd.sh"
 . "$HSM_ROOT/steps/lib/launch.sh"
+. "$HSM_ROOT/steps/lib/data.sh"
 
 say() { printf '%s\n' "${0##*/}: $*" >&2; }
 die() {
@@ -37,6 +38,15 @@ parse_options() {
   done
   [ "${#arguments[@]}" -le "$_most" ] || die "unexpected argument \"${arguments[$_most]}\"; see --help"
   [ "${#arguments[@]}" -ge "$_fewest" ] || die "expected $_fewest arguments; see --help"
+}
+
+# As parse_options, but what follows a lone -- goes to the array $rest.
+parse_options_then_rest() {
+  local _own=()
+  while [ $# -gt 0 ] && [ "$1" != -- ]; do _own+=("$1") && shift; done
+  # shellcheck disable=SC2034  # for the caller
+  rest=("${@:2}")
+  parse_options "${_own[@]}"
 }
 
 is_option() { [[ $1 =~ ^[a-z_]+$ && " ${option_names:-} " == *" $1 "* ]]; }
@@ -95,29 +105,6 @@ launch_torch() {
   launch --mem "$1" ${gpu[@]+"${gpu[@]}"} 1 "${@:2}"
 }
 
-# Sets the array $graph to the options that follow data directory $1's transcripts, if $transcripts.
-graph_options() {
-  require_values 'true|false' "true or false" transcripts
-  graph=()
-  [ "${transcripts:-}" = false ] || graph=(--text "$1/text" --lexicon "$1/lexicon.txt")
-}
-
-# split_features DATA DIR [MINUTES]: shares DATA/feats.scp as DIR/1.scp and so on, and sets $jobs.
-split_features() {
-  require_file "$1/feats.scp" "run steps/make_feats.sh first"
-  rm -rf "$2"
-  jobs=$(hsm-split-feats ${3:+--minutes "$3"} "$1/feats.scp" "$1/utt2num_frames" "${nj:-1}" "$2")
-}
-
-# How many whole minutes data directory $1's features last.
-minutes_of() {
-  awk 'NR == FNR { listed[$1]; next } $1 in listed { frames += $2 } END { print int(frames / 6000) }' \
-    "$1/feats.scp" "$1/utt2num_frames"
-}
-
-# Small mixtures need little of a data directory's speech: a third, or an hour if that is more.
-minutes_for_few_gaussians() { minutes_of "$1" | awk '{ print $1 < 180 ? 60 : int($1 / 3) }'; }
-
 absolute() { case $1 in /*) printf '%s\n' "$1" ;; *) printf '%s\n' "$PWD/$1" ;; esac }
 
 # A folder's real path, whether or not it exists yet.
@@ -126,13 +113,3 @@ physical() {
 }
 
 usable_cores() { OMP_NUM_THREADS='' nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
-
-# Shows the start of each of these lists that exists and is not empty.
-list_skipped() {
-  local list
-  for list in "$@"; do
-    [ -s "$list" ] || continue
-    say "skipped $(grep -c '' "$list"), listed in $list:"
-    head -n 20 "$list" | sed 's/^/  /' >&2
-  done
-}

@@ -16,7 +16,7 @@ read_settings() {
 
   ensure_environment
   source_folders=()
-  [ -z "$sources" ] || _split_sources
+  if [ -n "$sources" ]; then split_folders sources "$sources" && source_folders=("${folders[@]}"); fi
   [ -n "$target$sources" ] || _use_demo
   exp=$(absolute "${exp:-exp/$model}")
   [ "$subset_iterations" -lt "$iterations" ] || subset_iterations=$((iterations - 1))
@@ -29,13 +29,13 @@ read_settings() {
 }
 
 _check_values() {
-  require_values 'hshmm|shmm|hmm' "hshmm, shmm or hmm" model
+  require_values 'hshmm|shmm|hmm|vqvae' "hshmm, shmm, hmm or vqvae" model
   require_values 'speaker|utterance' "speaker or utterance" normalise
   require_values 'network|deltas' "network or deltas" front_end
   require_values 'direct|natural' "direct or natural" mapping
   require_values '[1-9][0-9]{0,5}' "a positive whole number" nj mel_bins states gaussians \
     silence_states silence_gaussians unit_dimension monophone_iterations prior_iterations \
-    network_epochs prior_steps max_units iterations subset_minutes steps
+    network_epochs prior_steps max_units iterations subset_minutes steps vqvae_width vqvae_epochs
   require_values '0|[1-9][0-9]{0,8}' "a whole number" seed language_dimension adaptations \
     subset_iterations samples
   require_values '([1-9][0-9]?|[1-4][0-9][0-9])?' "a number below 500, or empty" units
@@ -44,7 +44,7 @@ _check_values() {
   require_values '[0-9]?|10' "a stage from 0 to 10" stage stop_stage
   require_values '[0-9]{1,6}' "a whole number of seconds" min_speech
   require_values 'auto|recording|folder|tier|label' "auto, recording, folder, tier or label" speakers
-  require_values 'true|false' "true or false" report_speech decays
+  require_values 'true|false' "true or false" report_speech decays finetune
   require_values '([1-9][0-9]?)?' "counted from 1" channel
   require_values '1(\.0*)?|0?\.0*[1-9][0-9]*' "above 0 and at most 1" acoustic_scale
   [ "${stage:-0}" -le "${stop_stage:-99}" ] || die "--stage $stage comes after --stop-stage $stop_stage"
@@ -60,18 +60,6 @@ _check_values() {
     [ -n "$target" ] || die "--trained needs --target, the recordings to apply it to"
   fi
   if was_given target && [ -z "$target" ]; then die "--target is empty"; fi
-}
-
-# Folders are separated by white space. Words are joined until they name one, so names may hold spaces.
-_split_sources() {
-  local words word folder=''
-  read -r -d '' -a words <<<"$sources" || true
-  for word in ${words[@]+"${words[@]}"}; do
-    folder=${folder:+$folder }$word
-    if [ -f "$folder/wav.scp" ]; then source_folders+=("$folder") && folder=''; fi
-  done
-  [ -z "$folder" ] || die "--sources: no data directory with a wav.scp at \"$folder\""
-  [ "${#source_folders[@]}" -gt 0 ] || die "--sources is empty"
 }
 
 _use_demo() {
@@ -95,10 +83,11 @@ _choose_prior() {
     esac
     min_speech=0
     _follow_model "$trained"
-  elif [ "$model" = hmm ] && [ -z "$prior" ]; then
-    [ -n "$target" ] || die "--model hmm has no prior to train; give --target"
-    # The plain baseline: it has no sources to learn a front end from, and its ELBO never falls.
-    if was_given front_end && [ "$front_end" = network ]; then die "--model hmm has no network"; fi
+  elif [[ $model != *shmm ]] && [ -z "$prior" ]; then
+    [ -n "$target" ] || die "--model $model has no prior to train; give --target"
+    [ "$finetune" = false ] || die "--model $model has no subspace to fine-tune"
+    # The baselines have no sources to learn a front end from, and the HMM's ELBO never falls.
+    if was_given front_end && [ "$front_end" = network ]; then die "--model $model has no network"; fi
     sources='' front_end=deltas
     was_given merge_threshold || merge_threshold=0
     was_given acoustic_scale || acoustic_scale=1

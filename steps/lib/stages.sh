@@ -81,13 +81,18 @@ _protect_results() {
 
 # The records go first, the latest first, so that no stage looks finished after a half-removed one.
 _clear_stage() {
-  local later record output
+  local output
+  clear_stages_from "$1"
+  for output in "${@:2}"; do rm -rf "${exp:?}/$output"; done
+}
+
+clear_stages_from() {
+  local later record
   for ((later = _last_stage; later >= $1; later--)); do
     for record in "$exp/stages/$later".{done,started}; do
       [ ! -f "$record" ] || mv "$record" "${record%.*}.stale"
     done
   done
-  for output in "${@:2}"; do rm -rf "${exp:?}/$output"; done
 }
 
 _same_settings() { [ "$(cat "$1")" = "${2%$'\n'}" ]; }
@@ -104,4 +109,5 @@ _change() {
       return
     fi
   done <<<"$2"
+  echo "$(grep -vxF -- "${2%$'\n'}" "$1" | head -n 1), which is no longer asked for"
 }

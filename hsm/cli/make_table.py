@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+from hsm.cli.base import InputFolder, OutputFile, command
+
+
+@command(example="hsm-make-table exp/results/hmm exp/results/hshmm table.md table.csv")
+@click.argument("systems", metavar="SYSTEM-DIR...", type=InputFolder, nargs=-1, required=True)
+@click.argument("markdown", type=OutputFile)
+@click.argument("csv", type=OutputFile)
+def make_table(systems: tuple[Path, ...], markdown: Path, csv: Path) -> None:
+    """Tabulate the mean and standard deviation of each system's */scores.json.
+
+    A row is named by the folder's file `label`, or else by the folder.
+    """
+    from hsm.io.atomic import write_text
+    from hsm.scoring import table
+
+    rows = list(map(table.summarise, systems))
+    write_text(markdown, table.as_markdown(rows))
+    write_text(csv, table.as_csv(rows))
