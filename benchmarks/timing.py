@@ -1,39 +1,64 @@
-"""The CPU time and peak memory of whole processes, against a matrix product as the yardstick."""
+"""The time and peak memory of whole processes, against a matrix product as the yardstick."""
 
 import resource
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from hsm.io.tables import read_rows
 
+ROOT = Path(__file__).resolve().parents[1]
 # A child starts with its parent's peak memory, so a small Python stands between.
 _MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+import resource, subprocess, sys, time
+started = time.monotonic()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(used.ru_utime + used.ru_stime, peak, time.monotonic() - started)
+sys.exit(status)
 """
+_FRAMES_FOR_G = 300_000
+
+
+class Cost(NamedTuple):
+    seconds: float  # of CPU, user and system
+    peak: float  # bytes, of the largest process
+    wall: float = 0.0
+
+
+def measure(*command: object, env: Mapping[str, str] | None = None) -> Cost:
+    words = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
+    done = subprocess.run(words, capture_output=True, text=True, errors="replace", env=env)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(words[4:])} failed:\n{done.stderr[-2000:]}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 @threadpool_limits.wrap(1)
-def seconds_of_g(lengths: Sequence[int]) -> float:
-    """One (T x 79) @ (79 x 1200) float32 product for each utterance; the best of three passes."""
+def seconds_of_g(lengths: Sequence[int], width: int = 79, columns: int = 1200) -> float:
+    """One (T x 79) @ (79 x 1200) float32 product for each utterance; the best of three samples."""
+    sample = lengths[:: sum(lengths) // _FRAMES_FOR_G + 1]
     random = np.random.default_rng(0)
-    frames = random.standard_normal((max(lengths), 79), np.float32)
-    rows = random.standard_normal((79, 1200), np.float32)
+    frames = random.standard_normal((max(sample), width), np.float32)
+    rows = random.standard_normal((width, columns), np.float32)
     passes = []
     for _ in range(3):
         started = time.process_time()
-        for length in lengths:
+        for length in sample:
             frames[:length] @ rows
         passes.append(time.process_time() - started)
-    return min(passes)
+    return min(passes) * sum(lengths) / sum(sample)
+
+
+def lengths_of(data: Path) -> list[int]:
+    return [int(row.rest) for row in read_rows(data / "utt2num_frames")]
 
 
 def cpu_seconds() -> float:
@@ -42,22 +67,14 @@ def cpu_seconds() -> float:
 
 
 def cost_in_words(seconds: float, data: Path) -> str:
-    lengths = [int(row.rest) for row in read_rows(data / "utt2num_frames")]
-    return f"{seconds:.0f} CPU s, {seconds / seconds_of_g(lengths):.0f} G"
+    return f"{seconds:.0f} CPU s, {seconds / seconds_of_g(lengths_of(data)):.0f} G"
 
 
-class Table:
-    """Prints a Markdown row for each command that it runs."""
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
 
-    def __init__(self, lengths: Sequence[int], log: Path) -> None:
-        self._log = log
-        self._g_per_frame = seconds_of_g(lengths) / sum(lengths)
-        print(f"{sum(lengths)} frames; G is {1e6 * self._g_per_frame:.2f} µs a frame\n")
-        print("| Process | CPU s | G | Peak MB |\n|---|---|---|---|")
 
-    def run(self, name: str, frames: int, *command: object) -> None:
-        with self._log.open("a") as log:
-            measure = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
-            seconds, peak = map(float, subprocess.check_output(measure, stderr=log).split())
-        in_g = f"{seconds / (frames * self._g_per_frame):.1f}" if frames else ""
-        print(f"| {name} | {seconds:.1f} | {in_g} | {peak / 1e6:.0f} |", flush=True)
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)

@@ -10,17 +10,30 @@ from hsm.cli.recording_options import phone_map_option, reference_tier_option
 @command(example="hsm-score data/mboshi/dev/limsi.ctm exp/units.ctm")
 @reference_tier_option
 @phone_map_option
+@click.option(
+    "--frame-rate",
+    type=click.FloatRange(1, 16_000),
+    help="HYP has so many labels a second.  [default: 100]",
+)
 @click.argument("reference", metavar="REF")
 @click.argument("hypothesis", metavar="HYP")
-def score(tier: str | None, phone_map: Path | None, reference: str, hypothesis: str) -> None:
+def score(
+    tier: str | None,
+    phone_map: Path | None,
+    frame_rate: float | None,
+    reference: str,
+    hypothesis: str,
+) -> None:
     """Print NMI, PNMI, boundary scores and the phone error rate, in percent, as JSON.
 
     REF and HYP are each a CTM, a TextGrid, an ELAN file, a folder of TextGrids or ELAN files,
-    a table of `id label label ...` with one label for each 10 ms, or DiscoPhon's JSONL.
+    a table of `id label label ...` with one label for each frame, or DiscoPhon's JSONL.
     """
     from hsm.scoring import metrics
     from hsm.scoring.alignments import read_alignment, read_reference
     from hsm.scoring.frames import pair_frames
 
-    frames = pair_frames(read_reference(reference, tier, phone_map), read_alignment(hypothesis))
+    frames = pair_frames(
+        read_reference(reference, tier, phone_map), read_alignment(hypothesis, rate=frame_rate)
+    )
     click.echo(json.dumps(metrics.score(frames), indent=1))

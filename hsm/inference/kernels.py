@@ -107,7 +107,7 @@ def _combine(
 
 @kernel
 def expand(features: np.ndarray, broadest: np.ndarray, expanded: np.ndarray) -> float:
-    """Fill rows with [x, x^2, 1], then zeros. Returns the largest of their products with `broadest`."""
+    """Fill rows with [x, x^2, 1], then zeros. Returns their largest product with `broadest`."""
     dimension, farthest = features.shape[1], float32(0)
     for t in range(len(features)):
         store(expanded, (t, expanded.shape[1] - LANES), spread(0))
@@ -188,7 +188,7 @@ def _join(graph: Graph, alpha: np.ndarray, t: int, first_junction: int, best_onl
 
 @inline
 def _irregular_lanes(graph: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each group of nodes: whether their emitters are in a row, and the junctions before any."""
+    """For each group of nodes: whether their emitters are in a row, and their junctions."""
     size = len(graph.stay)
     in_a_row = np.ones(size // LANES, np.bool_)
     junctions, first = np.empty(size, np.uint32), np.zeros(size // LANES + 1, np.intp)

@@ -35,9 +35,9 @@ def compose_graph(topology: Topology, lexicon: Lexicon, model: LanguageModel) ->
     }
     if not known:
         raise HsmError("no word of the language model is in the lexicon; check their case")
-    spelling, markers = _lexicon_fst(topology, known)
+    spelling, markers = lexicon_fst(topology, known)
     kaldifst.arcsort(spelling, "olabel")
-    phones = kaldifst.compose(spelling, _grammar_fst(model, list(known)))
+    phones = kaldifst.compose(spelling, grammar_fst(model, list(known)))
     if not phones.num_states:
         raise HsmError("the language model allows no sentence of the lexicon's words")
     phones = kaldifst.StdVectorFst(phones)
@@ -66,7 +66,7 @@ def _hmm_fst(topology: Topology, markers: range) -> kaldifst.StdVectorFst:
     return _compile([*lines, *((0, 0, 0, marker, 0) for marker in markers)], 0)
 
 
-def _lexicon_fst(topology: Topology, lexicon: Lexicon) -> tuple[kaldifst.StdVectorFst, range]:
+def lexicon_fst(topology: Topology, lexicon: Lexicon) -> tuple[kaldifst.StdVectorFst, range]:
     """Phones to words, with optional silence; and the markers that it reads among the phones.
 
     Determinising needs each input to have one reading, so markers tell apart a back-off, a pause,
@@ -102,7 +102,7 @@ def _lexicon_fst(topology: Topology, lexicon: Lexicon) -> tuple[kaldifst.StdVect
     return _compile(lines, between), range(backoff, pause + max(marked.values(), default=0) + 1)
 
 
-def _grammar_fst(model: LanguageModel, words: list[str]) -> kaldifst.StdVectorFst:
+def grammar_fst(model: LanguageModel, words: list[str]) -> kaldifst.StdVectorFst:
     """Words count from 1, and the next number marks a back-off."""
     # kaldilm gets numbers for words, and nothing that it would stop the process for.
     names = {word: str(index) for index, word in enumerate(words, 1)} | {START: START, END: END}

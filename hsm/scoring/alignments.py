@@ -18,18 +18,25 @@ _USUAL_TIERS = ("phones", "phone", "phonemes", "units")
 _SILENCE_LABELS = {SILENCE, "sp", "pau"}
 
 
-def read_alignment(name: str, tier: str | None = None) -> Alignment:
-    """A CTM, a TextGrid, an ELAN file, a folder of those two, or labels for each frame."""
+def read_alignment(name: str, tier: str | None = None, rate: float | None = None) -> Alignment:
+    """A CTM, a TextGrid, an ELAN file, a folder of those two, or labels for each frame.
+
+    With a `rate`, in frames a second, it is the last of these.
+    """
     path = Path(name)
     if name.startswith(("ark:", "ark,t:")):
-        return _read_frame_table(name.partition(":")[2])
+        return _read_frame_table(name.partition(":")[2], rate)
+    if path.suffix.lower() == ".jsonl":
+        return _read_jsonl(name, rate)
+    if rate and (path.is_dir() or path.suffix.lower() in (".ctm", *ANNOTATION_SUFFIXES)):
+        raise HsmError(f"{name}: has its own times, so a frame rate does not apply")
     if name and path.is_dir():
         return _read_annotations(path, find_files(path, ANNOTATION_SUFFIXES), tier)
     if path.suffix.lower() in ANNOTATION_SUFFIXES:
         return _read_annotations(path.parent, [Path(path.name)], tier)
-    if path.suffix.lower() == ".jsonl":
-        return _read_jsonl(name)
-    return _read_frame_table(name) if path.is_file() and _holds_frames(path) else read_ctm(name)
+    if rate or (path.is_file() and _holds_frames(path)):
+        return _read_frame_table(name, rate)
+    return read_ctm(name)
 
 
 def read_reference(name: str, tier: str | None, phone_map: Path | None) -> Alignment:
@@ -51,28 +58,31 @@ def _holds_frames(path: Path) -> bool:
     return len(fields) > 6 and b";;" not in fields[0] and not re.match(rb"\d*\.\d", fields[3])
 
 
-def _from_frames(labels: Iterable[object]) -> list[Segment]:
-    segments, start = [], 0
+def _from_frames(labels: Iterable[object], rate: float | None) -> list[Segment]:
+    """At a given rate the last label lasts a frame longer, as encoders drop a partial frame."""
+    segments, start, per_second = [], 0, rate or FRAMES_PER_SECOND
     for label, run in groupby(labels):
         end = start + len(list(run))
-        segments.append(Segment(start / FRAMES_PER_SECOND, end / FRAMES_PER_SECOND, str(label)))
+        segments.append(Segment(start / per_second, end / per_second, str(label)))
         start = end
+    if rate and segments:
+        segments[-1] = segments[-1]._replace(end=(start + 1) / rate)
     return segments
 
 
-def _read_frame_table(name: str) -> Alignment:
+def _read_frame_table(name: str, rate: float | None) -> Alignment:
     return {
-        key: _from_frames(label for label in row.fields if label not in ("[", "]"))
+        key: _from_frames((label for label in row.fields if label not in ("[", "]")), rate)
         for key, row in read_table(name).items()
     }
 
 
-def _read_jsonl(name: str) -> Alignment:
+def _read_jsonl(name: str, rate: float | None) -> Alignment:
     alignment = {}
     for row in read_rows(name):
         try:
             record = json.loads(f"{row.key} {row.rest}")
-            alignment[nfc(record["file"])] = _from_frames(record["units"])
+            alignment[nfc(record["file"])] = _from_frames(record["units"], rate)
         except (ValueError, KeyError, TypeError):
             raise HsmError(f'{row.place}: expected {{"file": "id", "units": [...]}}') from None
     return alignment

@@ -46,7 +46,10 @@ def pair_frames(reference: Alignment, hypothesis: Alignment) -> PairedFrames:
             continue
         shortfall = scored[-1] + 1 - len(guess)
         if shortfall > _MAX_SHORTFALL or not len(guess):
-            raise HsmError(f'the hypothesis of "{key}" stops {shortfall} frames short')
+            raise HsmError(
+                f'the hypothesis of "{key}" stops {shortfall} frames short; '
+                "if its labels are not 10 ms apart, give --frame-rate"
+            )
         guess = guess[np.minimum(scored, len(guess) - 1)]
         if guess.min() == UNLABELLED:
             time = scored[guess.argmin()] / FRAMES_PER_SECOND

@@ -1,7 +1,9 @@
-"""Set aside some transcribed speech that is as new to the rest as a test would be."""
+"""Parts of a data directory: for held-out tuning, and for the language embeddings."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from itertools import pairwise
+from pathlib import Path
 
 from hsm.data.directory import DataDirectory
 from hsm.errors import HsmError
@@ -12,8 +14,9 @@ _MANY_SPEAKERS = 20
 
 
 def hold_out(data: DataDirectory) -> tuple[DataDirectory, DataDirectory]:
-    """The rest, and whole speakers if there are many, or else every reading of some sentences.
+    """The rest, and a part as new to it as a test would be.
 
+    That is whole speakers if there are many, or else every reading of some sentences.
     The rest's lexicon lacks the words that only the held-out part says.
     """
     by_speaker = len({one.speaker for one in data.utterances.values()}) >= _MANY_SPEAKERS
@@ -31,6 +34,22 @@ def hold_out(data: DataDirectory) -> tuple[DataDirectory, DataDirectory]:
     rest = data.utterances.keys() - held
     new_words = _words(data, held) - _words(data, rest)
     return _part(data, rest, new_words), _part(data, held, ())
+
+
+def divide(data: DataDirectory, count: int) -> list[DataDirectory]:
+    """Equal numbers of utterances, in order of speaker, so that few speakers are in two parts."""
+    keys = sorted(data.utterances, key=lambda key: (data.utterances[key].speaker, key))
+    if len(keys) < count:
+        raise HsmError(f"{len(keys)} utterances are too few for {count} parts")
+    edges = [part * len(keys) // count for part in range(count + 1)]
+    return [_part(data, keys[start:end], ()) for start, end in pairwise(edges)]
+
+
+def save_new(parts: Mapping[Path, DataDirectory]) -> None:
+    if taken := [path for path in parts if path.exists()]:
+        raise HsmError(f"{taken[0]}: exists already; name a new folder last")
+    for path, part in parts.items():
+        part.save(path)
 
 
 def _words(data: DataDirectory, keys: Collection[str]) -> set[str]:

@@ -1,0 +1,18 @@
+import json
+from pathlib import Path
+
+import click
+
+from hsm.cli.base import InputFolder, OutputFile, command
+
+
+@command(example="hsm-plot-languages exp/languages languages.png")
+@click.argument("exp", type=InputFolder)
+@click.argument("out", metavar="PNG", type=OutputFile)
+def plot_languages(exp: Path, out: Path) -> None:
+    """Plot the embeddings of local/run_language_embeddings.sh, and print how they cluster."""
+    from hsm.report import languages
+
+    sources, targets = languages.read_parts(exp)
+    languages.plot(sources, targets, out)
+    click.echo(json.dumps(languages.clustering(sources, targets), indent=1))
