@@ -21,7 +21,7 @@ class Result(NamedTuple):
     visits: np.ndarray  # (S,)
 
 
-def _hmm(model, chains, follows):
+def chained_hmm(model, chains, follows):
     """Chains of phone names. follows[a, b] is a log weight; None stands for either end."""
     bounds = np.cumsum([0, *model.topology.unit_states])
     state, head, tail = [], {}, {}
@@ -50,22 +50,24 @@ def loop_hmm(model):
     weights = dict(zip(model.topology.units, model.log_unit_weights, strict=True))
     follows = {(a, b): weights.get(b, 0) for a in [None, *weights] for b in [None, *weights]}
     del follows[None, None]
-    return _hmm(model, {unit: [unit] for unit in weights}, follows)
+    return chained_hmm(model, {unit: [unit] for unit in weights}, follows)
 
 
-def transcript_hmm(model, lexicon, words, edge_pause, inner_pause):
+def transcript_hmm(model, lexicon, words, edge_pause, inner_pause, last_pause=None):
     spoken = [[(i, phones) for phones in lexicon[word]] for i, word in enumerate(words)]
     chains = {name: name[1] for options in spoken for name in options}
     follows = {}
     for gap, (befores, afters) in enumerate(itertools.pairwise([[None], *spoken, [None]])):
         chains[gap] = ["sil"]
         pause = inner_pause if 0 < gap < len(words) else edge_pause
+        if last_pause and gap == len(words):
+            pause = last_pause
         for before, after in itertools.product(befores, afters):
             follows[before, gap] = np.log(pause)
             follows[gap, after] = -np.log(len(afters))
             follows[before, after] = np.log((1 - pause) / len(afters))
     follows.pop((None, None), None)
-    return _hmm(model, chains, follows)
+    return chained_hmm(model, chains, follows)
 
 
 def scores(model, features):
