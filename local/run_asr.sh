@@ -86,7 +86,7 @@ train_hybrid() {
   epochs=$(($(minutes_of "$data/train") + 1))
   epochs=$((epochs > 240 ? 3 : epochs < 36 ? 20 : 720 / epochs))
   [ -f "$dir/hybrid.mdl" ] || step train_network --hybrid true --epochs "${hybrid_epochs:-$epochs}" \
-    --seed "$seed" --device "$device" "$aligner" "$data/train" "$dir"
+    --start "$prior" --seed "$seed" --device "$device" "$aligner" "$data/train" "$dir"
   tune hybrid "$dir/hybrid.mdl"
 }
 
@@ -138,7 +138,7 @@ run_stage 3 make_graphs "lm_digest lm_order" ml/final.mdl graph
 if chosen mmi; then
   run_stage 4 train_mmi "mmi_iterations mmi_order mmi_acoustic_scale" mmi/final.mdl mmi
 fi
-if chosen hybrid; then run_stage 5 train_hybrid "hybrid_epochs seed" hybrid/final.mdl hybrid; fi
+if chosen hybrid; then run_stage 5 train_hybrid "prior_digest hybrid_epochs seed" hybrid/final.mdl hybrid; fi
 if chosen prior; then
   run_stage 6 train_from_prior "prior_digest prior_iterations" prior/final.mdl prior
 fi

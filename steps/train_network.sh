@@ -4,15 +4,16 @@
 # It holds its frames in memory, so it takes at most 20 hours, from all through DATA.
 #
 # Usage: steps/train_network.sh [--cmd CMD] [--epochs N] [--device D] [--hybrid true|false]
-#            [--seed N] MONOPHONES DATA DIR
+#            [--start NETWORK-OR-PRIOR] [--seed N] MONOPHONES DATA DIR
 #  e.g.: steps/train_network.sh exp/monophones/final.mdl exp/data/sources exp/front_end
 . "$(dirname "$0")/lib/common.sh"
 
 epochs=5
 device=cpu
 hybrid=false
+start=
 seed=0
-option_names="nj cmd epochs device hybrid seed"
+option_names="nj cmd epochs device hybrid start seed"
 parse_options 3 3 "$@"
 data=${arguments[1]}
 dir=${arguments[2]}
@@ -22,6 +23,6 @@ out=("$dir/network")
 nj=1 split_features "$data" "$dir/feats" 1200
 awk 'NR == FNR { listed[$1]; next } $1 in listed' "$dir/feats/1.scp" "$data/mfcc.scp" >"$dir/feats/mfcc.scp"
 launch_torch 8G "$dir/log/network" hsm-train-network --epochs "$epochs" --device "$device" \
-  --seed "$seed" "${arguments[0]}" "$data/text" "$data/lexicon.txt" \
+  ${start:+--start "$start"} --seed "$seed" "${arguments[0]}" "$data/text" "$data/lexicon.txt" \
   "scp:$dir/feats/1.scp" "scp:$data/cmvn.scp" "scp:$dir/feats/mfcc.scp" "${out[@]}"
 rm -r "$dir/feats"

@@ -18,7 +18,14 @@ _UNSEEN = -20.0  # the log-likelihood of a state that no frame was aligned to
 
 
 def train_hybrid(
-    aligner: Model, examples: Examples, *, epochs: int, seed: int, device: str, checkpoint: Path
+    aligner: Model,
+    examples: Examples,
+    *,
+    start: Bottleneck | None,
+    epochs: int,
+    seed: int,
+    device: str,
+    checkpoint: Path,
 ) -> Model:
     """The body becomes the model's front end, and the last layer its rows.
 
@@ -30,6 +37,7 @@ def train_hybrid(
         states,
         bottleneck=_BOTTLENECK,
         perturbation=_PERTURBATION,
+        start=start,
         epochs=epochs,
         seed=seed,
         device=device,

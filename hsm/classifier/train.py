@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from hsm.classifier.examples import Examples
-from hsm.classifier.perceptron import BATCH, class_means, exported, outputs_of, perceptron
+from hsm.classifier.perceptron import BATCH, class_means, exported, imported, outputs_of, perceptron
 from hsm.classifier.perturb import Perturber
 from hsm.descent import Descent
 from hsm.device import torch_device
@@ -32,12 +32,20 @@ class Classifier(NamedTuple):
 
 
 def train_front_end(
-    examples: Examples, *, epochs: int, seed: int, device: str, checkpoint: Path
+    examples: Examples,
+    *,
+    start: Bottleneck | None = None,
+    epochs: int,
+    seed: int,
+    device: str,
+    checkpoint: Path,
 ) -> Bottleneck:
     body, _, inputs = train_classifier(
-        examples, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint
+        examples, start=start, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint
     )
-    outputs = outputs_of(body, examples.inputs(_input_projection(examples), inputs["offsets"]))
+    outputs = outputs_of(
+        body, examples.inputs(_input_projection(examples, start), inputs["offsets"])
+    )
     directions = _discriminant_directions(outputs, examples.classes[examples.sample])
     return Bottleneck(inputs | exported(body, directions, -outputs.mean(axis=0) @ directions))
 
@@ -47,11 +55,13 @@ def train_classifier(
     *,
     bottleneck: int = _BOTTLENECK,
     perturbation: float = 1.0,
+    start: Bottleneck | None = None,
     epochs: int,
     seed: int,
     device: str,
     checkpoint: Path,
 ) -> Classifier:
+    """From random weights, or from the hidden layers of `start`."""
     if examples.mfcc.num_mel_bins < _CEPSTRA:
         raise HsmError(f"the network needs at least {_CEPSTRA} mel bins, with as many cepstra")
     where = torch_device(device)
@@ -61,7 +71,7 @@ def train_classifier(
     )
     # Added to the logits, so that the network need not tell the languages apart.
     log_shares = torch.from_numpy(examples.log_class_shares()).to(spectra)
-    offsets, projection = np.array(_OFFSETS), _input_projection(examples)
+    offsets, projection = np.array(_OFFSETS), _input_projection(examples, start)
     perturber = Perturber(
         examples.mfcc,
         spectra,
@@ -73,6 +83,8 @@ def train_classifier(
 
     torch.manual_seed(seed)
     body = perceptron([len(_OFFSETS) * _CEPSTRA, *_HIDDEN, bottleneck])
+    if start:
+        body[:-1].load_state_dict(imported(start.layers)[:-1].state_dict())
     head = nn.Linear(bottleneck, log_shares.shape[1])
     classifier = nn.Sequential(body, head).to(where)
 
@@ -88,8 +100,12 @@ def train_classifier(
     return Classifier(body, head, inputs)
 
 
-def _input_projection(examples: Examples) -> np.ndarray:
+def _input_projection(examples: Examples, start: Bottleneck | None) -> np.ndarray:
     """(bins, K) The DCT, half whitened: low cepstra keep more weight than high ones."""
+    if start:
+        if len(start.tensors["projection"]) != examples.mfcc.num_mel_bins:
+            raise HsmError("the network to start from reads another number of mel bins")
+        return examples.mfcc.cosines @ start.tensors["projection"]
     cosines = examples.mfcc.cosines[:, :_CEPSTRA]
     cosines = cosines / np.linalg.norm(cosines, axis=0)
     deviations = (examples.spectra[examples.frames[examples.sample]] @ cosines).std(axis=0)

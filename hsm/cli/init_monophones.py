@@ -5,8 +5,6 @@ import click
 from hsm.cli.base import InputFile, OutputFile, command, log
 from hsm.cli.recording_options import phone_map_option, reference_tier_option
 
-_PRIOR_ACOUSTIC_SCALE = 0.35
-
 
 @command(example="hsm-init-monophones data/lexicon.txt scp:data/feats.scp exp/0.mdl")
 @click.option("--states", type=click.IntRange(1, 20), default=3, help="In each phone.")
@@ -46,7 +44,7 @@ def init_monophones(
         model = initialise.initial_subspace_hmm(
             initialise.load_prior(prior, rspecifier),
             phones,
-            acoustic_scale=_PRIOR_ACOUSTIC_SCALE,
+            acoustic_scale=1.0,
             seed=None,
         )
         if durations == "learned":

@@ -15,6 +15,9 @@ from hsm.cli.graph_options import networks_for
 @click.option(
     "--hybrid", is_flag=True, help="Write a recogniser that has it in place of Gaussians."
 )
+@click.option(
+    "--start", type=InputFile, help="Begin from this network's, or prior's, hidden layers."
+)
 @click.option("--epochs", type=click.IntRange(min=1), default=5)
 @seed_option
 @device_option
@@ -27,6 +30,7 @@ from hsm.cli.graph_options import networks_for
 @click.argument("out", metavar="NETWORK", type=OutputFile)
 def train_network(
     hybrid: bool,
+    start: Path | None,
     epochs: int,
     seed: int,
     device: str,
@@ -44,12 +48,16 @@ def train_network(
     """
     from hsm.classifier.hybrid import train_hybrid
     from hsm.classifier.train import train_front_end
+    from hsm.features.network import Bottleneck
     from hsm.update.trainable import load_trainable
 
     model = load_trainable(model_file, "monophones")
+    network = Bottleneck.load(start) if start else None
     examples = aligned_examples(model, networks_for(model, text, lexicon), feats, cmvn, mfcc)
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     train = partial(train_hybrid, model) if hybrid else train_front_end
-    train(examples, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint).save(out)
+    train(
+        examples, start=network, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint
+    ).save(out)
     checkpoint.unlink()
     log.info("Trained on %d frames", len(examples.frames))

@@ -25,20 +25,18 @@ class Emissions:
     """The Gaussians of some of a model's states, laid out for `kernels.mix_gaussians`."""
 
     def __init__(self, model: Model, states: np.ndarray, power: float = 1.0) -> None:
-        self._power = power
-        topology = model.topology
-        distinct = np.flatnonzero(np.bincount(states))
-        self.states = distinct[np.argsort(-topology.state_gaussians[distinct], kind="stable")]
-        self.column_of_state = np.zeros(len(topology.state_gaussians), np.uint32)
+        self._model, self._power, whole = model, power, _layout_of(model)
+        wanted = np.zeros(len(whole.states), bool)
+        wanted[states] = True
+        self.states = whole.states[wanted[whole.states]]
+        self.column_of_state = np.zeros(len(wanted), np.uint32)
         self.column_of_state[self.states] = np.arange(len(self.states))
-
-        sizes = topology.state_gaussians[self.states]
-        plane, column = np.nonzero(np.arange(sizes[0])[:, None] < sizes)
-        self.gaussians = topology.first_gaussian[self.states[column]] + plane
-        self.planes = np.searchsorted(plane, np.arange(sizes[0] + 1))
-        self._model = model
-        rows, self._broadest = _in_bits(model)
-        self._parameters = rows.take(self.gaussians, axis=0).T
+        (kept,) = wanted[whole.gaussian_state].nonzero()
+        self.gaussians = whole.gaussians[kept]
+        self.planes = kept.searchsorted(
+            whole.planes[: model.topology.state_gaussians[self.states[0]] + 1]
+        )
+        self._parameters, self._broadest = whole.rows.take(kept, axis=0).T, whole.broadest
 
     def score(self, features: np.ndarray) -> Scored:
         frames, (width, columns) = len(features), self._parameters.shape
@@ -74,13 +72,29 @@ class Emissions:
         return scores, float(best.sum())
 
 
+class _Layout(NamedTuple):
+    """Of all a model's Gaussians: every state's first, then every second, and so on."""
+
+    states: np.ndarray  # those with the most Gaussians first
+    gaussians: np.ndarray
+    gaussian_state: np.ndarray
+    planes: np.ndarray  # where each round of them starts
+    rows: np.ndarray  # for log2
+    broadest: np.ndarray  # the least weight on each x^2, placed as in `Scored.expanded`
+
+
 @lru_cache(maxsize=4)
-def _in_bits(model: Model) -> tuple[np.ndarray, np.ndarray]:
-    """Its rows for log2, and the least of their weights on each x^2, as a row of `expanded`."""
-    rows = model.natural_parameters * np.float32(1 / math.log(2))
+def _layout_of(model: Model) -> _Layout:
+    topology, dimension = model.topology, model.dimension
+    states = np.argsort(-topology.state_gaussians, kind="stable")
+    sizes = topology.state_gaussians[states]
+    plane, column = np.nonzero(np.arange(sizes[0])[:, None] < sizes)
+    gaussians = topology.first_gaussian[states[column]] + plane
+    rows = model.natural_parameters[gaussians] * np.float32(1 / math.log(2))
     broadest = np.zeros(padded(rows.shape[1]), np.float32)
-    broadest[model.dimension : 2 * model.dimension] = -rows[:, model.dimension : -1].max(axis=0)
-    return rows, broadest
+    broadest[dimension : 2 * dimension] = -rows[:, dimension:-1].max(axis=0)
+    planes = plane.searchsorted(np.arange(sizes[0] + 1))
+    return _Layout(states, gaussians, states[column], planes, rows, broadest)
 
 
 def _log2(wide: np.ndarray) -> np.ndarray:

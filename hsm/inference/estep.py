@@ -7,6 +7,7 @@ import numpy as np
 from hsm.inference import kernels
 from hsm.inference.graphs import Network
 from hsm.inference.trellis import Trellis
+from hsm.lanes import padded
 from hsm.model import Model
 from hsm.stats import Stats
 
@@ -15,7 +16,7 @@ class Accumulator:
     def __init__(self, model: Model, denominator: Network | None = None) -> None:
         """With a denominator, each utterance goes through that graph too, for MMI."""
         self._model = model
-        self._moments = np.zeros(model.natural_parameters.shape)
+        self._moments = np.zeros((len(model.natural_parameters), padded(2 * model.dimension + 1)))
         self._visits = np.zeros(len(model.log_transitions))
         self._log_evidence = 0.0
         self._frames = 0
@@ -48,9 +49,9 @@ class Accumulator:
     def stats(self, job_label: str = "") -> Stats:
         dimension = self._model.dimension
         return Stats(
-            occupancy=self._moments[:, -1].copy(),
+            occupancy=self._moments[:, 2 * dimension].copy(),
             first_order=self._moments[:, :dimension].copy(),
-            second_order=self._moments[:, dimension:-1].copy(),
+            second_order=self._moments[:, dimension : 2 * dimension].copy(),
             state_visits=self._visits.copy(),
             log_evidence=self._log_evidence,
             frames=self._frames,

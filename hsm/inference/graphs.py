@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsm.compiled import inline, kernel
 from hsm.data.lexicon import Lexicon
 from hsm.errors import HsmError
 from hsm.inference.emissions import Emissions
@@ -47,50 +48,63 @@ def build_network(model: Model, arcs: Sequence[Arc], shortest: int, power: float
     The states' likelihoods and transitions are raised to `power`; the arcs' weights are not.
     """
     sources, targets, log_weights, runs, _ = zip(*arcs, strict=True)
-    states = list(chain.from_iterable(runs))
-    used, size = len(states), padded(len(states))
-    node_state = np.array(states + [states[-1]] * (size - used))
-    log_stay, log_leave = power * model.log_transitions[node_state].T
-    lengths = np.array(list(map(len, runs)))
-    arc_source, arc_target, log_weight = (
-        size + np.array(sources),
-        np.array(targets),
-        np.array(log_weights),
+    states = np.fromiter(chain.from_iterable(runs), np.intp)
+    emissions = Emissions(model, states, power)
+    parts = _lay_out(
+        np.array([sources, targets, list(map(len, runs))]),
+        np.array(log_weights, float),
+        emissions.column_of_state[states],
+        power * model.log_transitions.take(states, axis=0).astype(float),
+        padded(len(states)),
+        max(targets) + 1,
     )
-    emits = lengths > 0
-    tail = lengths.cumsum() - 1
-    heads = (tail - lengths + 1)[emits]
-
-    source = np.arange(-1, size - 1)
-    log_arrive = log_leave[source]
-    source[heads], log_arrive[heads], log_arrive[used:] = (
-        arc_source[emits],
-        log_weight[emits],
-        ZERO_EXPONENT,
-    )
-
-    by_target = arc_target.argsort(kind="stable")
-    first_link = arc_target[by_target].searchsorted(np.arange(max(targets) + 2))
-    by_target = np.concatenate([by_target, np.zeros(LANES, int)])
-    link_source = np.where(emits, tail, arc_source)[by_target]
-    log_link = np.where(emits, log_leave[tail], log_weight)[by_target]
-
-    emissions = Emissions(model, node_state, power)
-    graph = Graph(
-        emitter=emissions.column_of_state[node_state],
-        stay=np.exp(log_stay).astype(np.float32),
-        source=source.astype(np.uint32),
-        arrive=_wide(log_arrive),
-        first_link=first_link.astype(np.uint32),
-        link_source=link_source.astype(np.uint32),
-        link_weight=_wide(log_link),
-    )
-    return Network(graph, emissions, node_state[:used], arcs, shortest)
+    return Network(Graph(*parts), emissions, states, arcs, shortest)
 
 
-def _wide(log_values: np.ndarray) -> np.ndarray:
-    exponent, fraction = np.divmod(log_values / math.log(2), 1)
-    return np.array([np.exp2(fraction), exponent], np.float32)
+@kernel
+def _lay_out(
+    arcs: np.ndarray,
+    log_weights: np.ndarray,
+    columns: np.ndarray,
+    transitions: np.ndarray,
+    size: int,
+    junctions: int,
+) -> tuple[np.ndarray, ...]:
+    """A Graph's arrays. `arcs` has rows of sources, targets and lengths; each arc is one link."""
+    sources, targets, lengths = arcs[0], arcs[1], arcs[2]
+    emitter, source = np.zeros(size, np.uint32), np.zeros(size, np.uint32)
+    stay, arrive = np.ones(size, np.float32), np.ones((2, size), np.float32)
+    arrive[1] = ZERO_EXPONENT
+    first_link = np.zeros(junctions + 1, np.uint32)
+    for target in targets:
+        first_link[target + 1] += 1
+    for junction in range(1, len(first_link)):
+        first_link[junction] += first_link[junction - 1]
+    link_source = np.zeros(len(sources) + LANES, np.uint32)
+    link_weight = np.ones((2, len(link_source)), np.float32)
+
+    node, next_link = 0, first_link.copy()
+    for arc in range(len(sources)):
+        before, log_weight = size + sources[arc], log_weights[arc]
+        for _ in range(lengths[arc]):
+            emitter[node], source[node], stay[node] = (
+                columns[node],
+                before,
+                math.exp(transitions[node, 0]),
+            )
+            arrive[0, node], arrive[1, node] = _wide(log_weight)
+            before, log_weight, node = node, transitions[node, 1], node + 1
+        link = next_link[targets[arc]]
+        next_link[targets[arc]] += 1
+        link_source[link] = before
+        link_weight[0, link], link_weight[1, link] = _wide(log_weight)
+    return emitter, stay, source, arrive, first_link, link_source, link_weight
+
+
+@inline
+def _wide(log_value: float) -> tuple[float, float]:
+    exponent = math.floor(log_value / math.log(2))
+    return math.exp(log_value - exponent * math.log(2)), exponent
 
 
 def phone_loop(model: Model) -> Network:
@@ -143,32 +157,27 @@ class TranscriptCompiler:
             name: model.topology.states_of(unit).tolist()
             for unit, name in enumerate(model.topology.units)
         }
-
-    def arcs(self, words: Sequence[str]) -> list[Arc]:
-        """Junction 2i comes before the i-th optional silence, and 2i + 1 after it."""
-        silence = self._states([SILENCE], "a pause")
-        arcs = []
-        for index in range(len(words) + 1):
-            pause = PAUSE if 0 < index < len(words) else EDGE_SILENCE
-            arcs.append(Arc(2 * index, 2 * index + 1, math.log(pause), silence))
-            arcs.append(Arc(2 * index, 2 * index + 1, math.log(1 - pause)))
-            for word in words[index : index + 1]:
-                share = -math.log(len(self._lexicon[word]))
-                arcs += [
-                    Arc(
-                        2 * index + 1, 2 * index + 2, share, self._states(phones, f'"{word}"'), word
-                    )
-                    for phones in self._lexicon[word]
-                ]
-        return arcs
+        self._silence = self._states([SILENCE], "a pause")
+        self._spoken: dict[str, list[list[int]]] = {}
 
     def compile(self, words: Sequence[str]) -> Network:
-        arcs = self.arcs(words)
-        fewest: dict[int, int] = {}
-        for arc in arcs:
-            fewest[arc.source] = min(len(arc.states), fewest.get(arc.source, len(arc.states)))
-        shortest = sum(fewest.values()) or len(arcs[0].states)
-        return build_network(self._model, arcs, shortest, self._power)
+        """Junction 2i comes before the i-th optional silence, and 2i + 1 after it."""
+        arcs, shortest = self._pause(0, EDGE_SILENCE), 0
+        for count, word in enumerate(words, 1):
+            if word not in self._spoken:
+                self._spoken[word] = [self._states(one, f'"{word}"') for one in self._lexicon[word]]
+            choices = self._spoken[word]
+            share = -math.log(len(choices))
+            arcs += [Arc(2 * count - 1, 2 * count, share, states, word) for states in choices]
+            arcs += self._pause(2 * count, PAUSE if count < len(words) else EDGE_SILENCE)
+            shortest += min(map(len, choices))
+        return build_network(self._model, arcs, shortest or len(self._silence), self._power)
+
+    def _pause(self, junction: int, chance: float) -> list[Arc]:
+        return [
+            Arc(junction, junction + 1, math.log(chance), self._silence),
+            Arc(junction, junction + 1, math.log(1 - chance)),
+        ]
 
     def _states(self, phones: Sequence[str], needed_by: str) -> list[int]:
         try:

@@ -358,8 +358,10 @@ def accumulate(
     `gaussians` and `states` give the model's index of each column. Sums are rounded to multiples
     of 1 / STATS_GRID, which add exactly, so totals do not depend on the order of utterances.
     """
-    sums = np.empty((len(gaussians), expanded.shape[1]), float32)
-    used = np.zeros(len(gaussians), np.bool_)
+    width, columns = expanded.shape[1], len(gaussians)
+    # Rows are handed out as Gaussians turn up, which keeps those in use together in the cache.
+    sums, row_of = np.empty((columns, width), float32), np.full(columns, -1)
+    used, count = np.empty(columns, np.intp), 0
     arrivals = np.zeros(len(states))
     for i in range(len(posteriors.frame)):
         t, s = posteriors.frame[i], emitter[posteriors.node[i]]
@@ -367,24 +369,28 @@ def accumulate(
         if posteriors.occupancy[i] < _NEGLIGIBLE_GAUSSIAN_POSTERIOR:
             continue
         scale = posteriors.occupancy[i] / likelihoods[t, 0, s]
+        # Below this score a Gaussian's posterior is surely negligible, and needs no exp.
+        least = likelihoods[t, 1, s] + exponent_of(_NEGLIGIBLE_GAUSSIAN_POSTERIOR / scale)
         for k in range(len(planes) - 1):
-            column = planes[k] + s
+            column = np.uintp(planes[k] + s)
             if column >= planes[k + 1]:
                 break
-            weight = scale * _exp2(scores[t, column] - likelihoods[t, 1, s])
-            if weight < _NEGLIGIBLE_GAUSSIAN_POSTERIOR:
+            if scores[t, column] < least:
                 continue
-            if not used[column]:
-                used[column] = True
-                for d in range(0, sums.shape[1], LANES):
-                    store(sums, (column, d), spread(0))
-            for d in range(0, sums.shape[1], LANES):
-                store(sums, (column, d), load(sums, (column, d)) + weight * load(expanded, (t, d)))
-    for column in range(len(gaussians)):
-        if used[column]:
-            total = moments[gaussians[column]]
-            for d in range(len(total)):
-                total[d] += np.rint(sums[column, d] * STATS_GRID) / STATS_GRID
+            weight = spread(scale * _exp2(scores[t, column] - likelihoods[t, 1, s]))
+            row = row_of[column]
+            if row < 0:
+                used[count], row_of[column] = column, count
+                for d in range(0, width, LANES):
+                    store(sums, (count, d), weight * load(expanded, (t, d)))
+                count += 1
+            else:
+                for d in range(0, width, LANES):
+                    store(sums, (row, d), load(sums, (row, d)) + weight * load(expanded, (t, d)))
+    for index in range(count):
+        total, part = moments[gaussians[used[index]]], sums[index]
+        for d in range(width):
+            total[d] += rounded(part[d] * float32(STATS_GRID)) * float32(1 / STATS_GRID)
     for s in range(len(states)):
         visits[states[s]] += np.rint(arrivals[s] * STATS_GRID) / STATS_GRID
 

@@ -70,8 +70,9 @@ def _weights_with_look_ahead(
     the first frame and after the last, so it adds up to nothing along any path: no path's weight
     changes, but the beam drops those with a poor future long before the frames would show it.
     """
+    nodes = steps.state[-1] + 2
     weights = np.empty((len(scores), len(columns)), np.float32)
-    after, before = np.zeros((2, steps.source.max() + 1), np.float32)
+    after, before = np.zeros((2, nodes), np.float32)
     for t in range(len(scores) - 1, -1, -1):
         before[:] = _HOPELESS
         for i in range(len(columns)):
@@ -79,7 +80,9 @@ def _weights_with_look_ahead(
             weights[t, i] = weight + after[steps.target[i]]
             cost = _PHONE_COST if steps.source[i] == 0 else 0
             before[steps.source[i]] = max(before[steps.source[i]], weights[t, i] - cost)
-        best = before.max()
+        best = _HOPELESS
+        for outlook in before:
+            best = max(best, outlook)
         for node in range(len(before)):
             after[node] = max(before[node] - best, _WORST_OUTLOOK) if t else 0
         for i in range(len(columns)):
