@@ -139,6 +139,7 @@ make_report() {
 
 read_settings "$@"
 lock_experiment
+start_server
 source_data=$exp/data/sources
 data=$exp/data/target
 utterance_units=$exp/decode/utterances.ctm

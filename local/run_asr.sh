@@ -125,6 +125,7 @@ score() {
 
 read_asr_settings "$@"
 lock_experiment
+start_server
 data=$exp/data
 lexicon=$data/all/lexicon.txt
 aligner=$exp/ml/train/final.mdl

@@ -35,6 +35,7 @@ divide() {
 
 ensure_environment plot
 lock_experiment
+start_server
 divide sources --transcribed
 [ -z "$targets" ] || divide targets
 

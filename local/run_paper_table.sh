@@ -93,6 +93,7 @@ cluster_layer() {
 ensure_environment
 check_folders_apart "$target"
 lock_experiment
+start_server
 digest=$(hsm-digest-inputs "$target" "$ref" ${phone_map:+"$phone_map"})
 keep_settings "$exp" "$digest $ref_tier"
 if [[ $systems == *kmeans* ]]; then keep_settings "$exp/layer" "$pretrained $layer"; fi

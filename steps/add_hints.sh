@@ -12,6 +12,6 @@ data=${arguments[2]}
 dir=${arguments[3]}
 
 hsm-split-feats --minutes 15 "$data/feats.scp" "$data/utt2num_frames" 1 "$dir/hints" >/dev/null
-launch --mem 2G 1 "$dir/log/hints" hsm-add-hints ${ipa_map:+--ipa-map "$ipa_map"} \
+short_job "$dir/log/hints" hsm-add-hints ${ipa_map:+--ipa-map "$ipa_map"} \
   "${arguments[0]}" "${arguments[1]}" "scp:$dir/hints/1.scp" "${arguments[4]}"
 rm -r "$dir/hints"

@@ -42,9 +42,11 @@ if [ -n "$units" ] || [[ $merge_threshold == *[1-9]* ]]; then
   for percent in 50 70 90; do merging+=(--merge-at "$((1 + iterations * percent / 100))"); done
 fi
 
+start_server
 round=$dir/0
 make_feats "$round/data" "$network"
-[ -f "$round/0.mdl" ] || hsm-init-units ${prior:+--prior "$prior"} ${units:+--units "$units"} \
+[ -f "$round/0.mdl" ] || short_job "$round/log/init" hsm-init-units \
+  ${prior:+--prior "$prior"} ${units:+--units "$units"} \
   ${merging[@]+"${merging[@]}"} --merge-threshold "$merge_threshold" --seed "$seed" \
   ${rest[@]+"${rest[@]}"} "scp:$round/data/feats.scp" "$round/0.mdl"
 train "$round" "$iterations"
@@ -55,7 +57,7 @@ for ((number = 1; number <= adaptations; number++)); do
   subset=$round/data round=$dir/$number
   if [ ! -f "$round/0.mdl" ]; then
     say "adapting the front end, round $number of $adaptations"
-    launch_torch 2G "$round/log/adapt" hsm-adapt-network --seed "$seed" --device "$device" \
+    short_job "$round/log/adapt" hsm-adapt-network --seed "$seed" --device "$device" \
       "$model" "scp:$subset/feats.scp" "scp:$subset/cmvn.scp" "scp:$subset/mfcc.scp" "$round/0.mdl"
   fi
   model=$round/0.mdl

@@ -9,7 +9,6 @@
 #                       DATA DIR
 #  e.g.: steps/train.sh --nj 8 --iterations 20 exp/data/target exp/units
 . "$(dirname "$0")/lib/common.sh"
-. "$HSM_ROOT/steps/lib/updater.sh"
 
 nj=1
 iterations=20
@@ -67,8 +66,9 @@ for ((next = finished + 1; next <= iterations; next++)); do
   fi
 
   job_files "$jobs" "$split/{job}.stats"
-  run_update "$dir/log/update.$next" --steps "$steps" --samples "$samples" --seed "$seed" \
-    --device "$device" --elbo "$dir/log/elbo.$next" "$model" "${files[@]}" "$dir/$next.mdl"
+  short_job "$dir/log/update.$next" hsm-update --steps "$steps" --samples "$samples" \
+    --seed "$seed" --device "$device" --elbo "$dir/log/elbo.$next" \
+    "$model" "${files[@]}" "$dir/$next.mdl"
   rm -f "${files[@]}"
   [ "$next" -eq 1 ] || rm "$model"
   left=$((SECONDS * (iterations - next) / (next - finished)))

@@ -28,6 +28,7 @@ train() {
 }
 eighth=$(((iterations + 7) / 8))
 
+start_server
 hsm-init-monophones --durations learned ${boundaries:+--boundaries "$boundaries"} \
   ${tier:+--tier "$tier"} ${phone_map:+--phone-map "$phone_map"} \
   "${lexicon:-$data/lexicon.txt}" "scp:$data/feats.scp" "$dir/0/0.mdl"

@@ -25,6 +25,7 @@ train() {
 quarter=$(((iterations + 3) / 4))
 
 mkdir -p "$dir"
+start_server
 hsm-init-monophones --states "$states" --silence-states "$silence_states" \
   "$data/lexicon.txt" "scp:$data/feats.scp" "$dir/single/0.mdl"
 train single "$((iterations / 2))" "$iterations"

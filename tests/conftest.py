@@ -1,6 +1,5 @@
 """Fixtures for every test: the tools on PATH, the shared corpora and outside programs."""
 
-import importlib
 import os
 import shutil
 import signal
@@ -11,9 +10,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from hsm.cli.base import tool_named  # also caps the threads of numpy and torch, as in a tool
+
 ROOT = Path(__file__).resolve().parents[1]
 
-importlib.import_module("hsm.cli")  # caps the threads of numpy and torch, as in a tool
 os.environ["HSM_PYTHON"] = sys.executable
 os.environ["PATH"] = f"{ROOT / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
@@ -65,8 +65,7 @@ def tool(caplog, monkeypatch):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
     def call(name, *arguments, status=0):
-        function = name.replace("-", "_")
-        command = getattr(importlib.import_module(f"hsm.cli.{function}"), function)
+        command = tool_named(name)
         caplog.clear()
         with pytest.raises(SystemExit) as stopped:
             command(list(map(str, arguments)))

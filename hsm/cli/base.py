@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import importlib
 import logging
 import os
 import signal
@@ -76,3 +77,9 @@ def command(*, example: str) -> Callable[[Callable[..., Any]], Tool]:
         )(function)
 
     return decorate
+
+
+def tool_named(name: str) -> Tool:
+    """`verb-noun` is the command of that name in the module of that name."""
+    function = name.replace("-", "_")
+    return getattr(importlib.import_module(f"hsm.cli.{function}"), function)

@@ -39,7 +39,9 @@ def update(model: Model, speech: Moments, optimiser: Optimiser) -> Tensors:
         rate = optimiser.learning_rate
         posterior = ascend_stochastically(sampled, posterior, free, optimiser.steps, rate)
     else:
-        posterior = ascend(closed_form, posterior, free, optimiser.steps)
+        # Few target units leave most of the bases so uncertain that the closed form would fail.
+        means_only = ["bases"] if model.settings.get("finetune") else []
+        posterior = ascend(closed_form, posterior, free, optimiser.steps, means_only)
     return {
         f"{name}/{moment}": tensor.cpu().numpy()
         for name in free

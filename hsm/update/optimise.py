@@ -1,7 +1,7 @@
 """Raise the ELBO over some factors of a subspace posterior, with the others held."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import torch
 from torch import Tensor
@@ -16,10 +16,14 @@ _SMALLEST_STEP = 1e-6
 
 
 def ascend(
-    log_likelihood: LogLikelihood, start: Posterior, free: Sequence[str], steps: int
+    log_likelihood: LogLikelihood,
+    start: Posterior,
+    free: Sequence[str],
+    steps: int,
+    means_only: Collection[str] = (),
 ) -> Posterior:
     """For the closed form. The result is never worse than the start."""
-    start = _settle_variances(log_likelihood, start, free)
+    start = _settle_variances(log_likelihood, start, [one for one in free if one not in means_only])
     factors = [getattr(start, name) for name in free]
     # At the optimum each variance is the inverse curvature along its mean, so measuring
     # the means in standard deviations gives L-BFGS a well-scaled problem.
@@ -32,7 +36,8 @@ def ascend(
             **{
                 name: Normal(
                     factor.mean + deviation * next(parts).view_as(deviation),
-                    factor.variance * next(parts).view_as(deviation).exp(),
+                    factor.variance
+                    * (next(parts).view_as(deviation) * (name not in means_only)).exp(),
                 )
                 for name, factor, deviation in zip(free, factors, deviations, strict=True)
             }

@@ -5,6 +5,7 @@ set -euo pipefail
 [ -n "${cmd:-}" ] || . "$HSM_ROOT/cmd.sh"
 . "$HSM_ROOT/steps/lib/launch.sh"
 . "$HSM_ROOT/steps/lib/data.sh"
+. "$HSM_ROOT/steps/lib/server.sh"
 
 say() { printf '%s\n' "${0##*/}: $*" >&2; }
 die() {
