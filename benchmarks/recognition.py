@@ -2,8 +2,8 @@
 
 Usage: bin/python-hsm -m benchmarks.recognition EXP TEST-TEXT FOLDER
 
-EXP is a finished run of local/run_asr.sh, with its own language model. Kaldi gets the same features,
-lexicon, language model, number of Gaussians and tuning.
+EXP is a finished run of local/run_asr.sh, with its own language model. Kaldi gets the same
+features, lexicon, language model, number of Gaussians and tuning.
 """
 
 import sys
@@ -64,10 +64,9 @@ def compare_decoding(decoders: dict[str, tuple[Decoder, Search]], reference: Tex
 
     goals = {name: _LEEWAY * listed[-1][0] for name, listed in results.items()}
     theirs = quickest("Kaldi", goals["Kaldi"])
-    print(
-        f"\nTo Kaldi's best WER, within 1%: {theirs / quickest('hsm', goals['Kaldi']):.1f} times as fast"
-    )
-    print(f"Each to its own: {theirs / quickest('hsm', goals['hsm']):.1f} times as fast")
+    for name, goal in goals.items():
+        ratio = theirs / quickest("hsm", goal)
+        print(f"To within 1% of {name}'s best WER: {ratio:.1f} times as fast")
 
 
 def main(exp: Path, text: Path, folder: Path) -> None:
@@ -98,9 +97,7 @@ def main(exp: Path, text: Path, folder: Path) -> None:
         "hsm-acc-stats", *transcripts, model, f"scp:{train}/feats.scp", folder / "stats"
     ).seconds
     slower = kaldi.training_pass(theirs, train, folder)
-    print(
-        f"A training pass: {seconds:.1f} CPU s, Kaldi {slower:.1f}; {slower / seconds:.1f} times as fast"
-    )
+    print(f"A training pass: {seconds:.1f} CPU s, and Kaldi's {slower:.1f}")
 
     out = folder / "ours.txt"
     command = ["hsm-recognise", model, exp / "graph/all", f"scp:{exp}/data/test/feats.scp", out]

@@ -2,8 +2,8 @@
 
 Usage: bin/python-hsm -m benchmarks.speed DATA FOLDER [PART ...]
 
-DATA is a transcribed data directory of 16 kHz WAV files, of some hours. The parts are peers, shapes,
-jobs, help and tools; by default all. They need Kaldi on PATH, hsm's extra `dev`, and an idle machine.
+DATA is a transcribed data directory of 16 kHz WAV files, of some hours. The parts are peers,
+shapes, jobs, help and tools; by default all. They need Kaldi on PATH, and hsm's extra `dev`.
 """
 
 import sys

@@ -84,7 +84,7 @@ train_mmi() {
 train_hybrid() {
   local dir=$exp/hybrid/train epochs
   epochs=$(($(minutes_of "$data/train") + 1))
-  epochs=$((epochs > 240 ? 3 : epochs < 36 ? 20 : 720 / epochs))
+  epochs=$((epochs > 100 ? 3 : epochs < 32 ? 10 : 320 / epochs))
   [ -f "$dir/hybrid.mdl" ] || step train_network --hybrid true --epochs "${hybrid_epochs:-$epochs}" \
     --start "$prior" --seed "$seed" --device "$device" "$aligner" "$data/train" "$dir"
   tune hybrid "$dir/hybrid.mdl"
@@ -93,7 +93,10 @@ train_hybrid() {
 train_from_prior() {
   local dir=$exp/prior/train
   features_for prior train "$prior" "$minutes"
-  hsm-init-monophones --durations learned --prior "$prior" "$lexicon" "scp:$features/feats.scp" "$dir/0.mdl"
+  # From a flat start, embeddings can settle on a poor alignment.
+  nj=1 split_features "$features" "$dir/start" 15
+  short_job "$dir/log/init" hsm-init-monophones --durations learned --prior "$prior" \
+    --boundaries "$exp/align/phones.ctm" "$lexicon" "scp:$dir/start/1.scp" "$dir/0.mdl"
   step train --transcripts true --iterations "$prior_iterations" --device "$device" \
     --subset-iterations "$((prior_iterations - 2))" --subset-minutes 30 "$features" "$dir"
   tune prior "$dir/final.mdl"

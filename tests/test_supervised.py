@@ -12,13 +12,13 @@ import pytest
 from hsm.data.directory import DataDirectory, Utterance
 from hsm.data.parts import divide, hold_out
 from hsm.errors import HsmError
+from hsm.inference.boundaries import stats_within_boundaries
 from hsm.inference.estep import Accumulator
 from hsm.inference.graphs import TranscriptCompiler, denominator_network
 from hsm.io.ctm import Segment, format_ctm, read_ctm
 from hsm.model import Model
 from hsm.stats import Stats
 from hsm.update import mmi, monophones
-from hsm.update.boundaries import from_boundaries
 from hsm.update.gaussians import Standardiser
 from tests import oracle
 from tests.builders import random_features, random_model, save_features, stats_of, write_folder
@@ -44,6 +44,10 @@ def corpus(noise, count=150):
         "abc", standardiser, None, states=1, silence_states=1, durations="learned"
     )
     return drawn
+
+
+def from_boundaries(flat, *marks):
+    return monophones.update(flat, stats_within_boundaries(flat, *marks))
 
 
 def trained(drawn, model, iterations):

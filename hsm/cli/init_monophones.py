@@ -35,8 +35,6 @@ def init_monophones(
     from hsm.update.gaussians import Standardiser
     from hsm.update.monophones import flat_start
 
-    if prior and boundaries:
-        raise click.UsageError("Give --prior or --boundaries, not both.")
     phones, reader = phones_of(read_lexicon(lexicon)), FeatureReader(rspecifier)
     if prior:
         from hsm.update import initialise
@@ -59,10 +57,13 @@ def init_monophones(
             durations=durations,
         )
     if boundaries:
+        from hsm.inference.boundaries import stats_within_boundaries
         from hsm.scoring.alignments import read_reference
-        from hsm.update.boundaries import from_boundaries
+        from hsm.update.options import Optimiser
+        from hsm.update.trainable import updated
 
         marked = read_reference(boundaries, tier, phone_map)
-        model = from_boundaries(model, marked, reader, boundaries)
+        stats = stats_within_boundaries(model, marked, reader, boundaries)
+        model = updated(model, stats, Optimiser())
     model.save(out)
     log.info("%d phones and silence", len(phones))

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.base import InputFile, OutputFile, command, device_option, log
 from hsm.errors import HsmError
 from hsm.update.options import Optimiser
 
@@ -22,7 +22,7 @@ from hsm.update.options import Optimiser
     help="Adam's.",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=Optimiser.seed, help="Of the samples.")
-@click.option("--device", default=Optimiser.device, help="For torch, such as cuda.")
+@device_option
 @click.option("--elbo", "elbo_file", type=OutputFile, help="Write the log line here too.")
 @click.argument("old", metavar="MODEL", type=InputFile)
 @click.argument("parts", metavar="STATS...", type=InputFile, nargs=-1, required=True)
@@ -42,29 +42,24 @@ def update(
     from hsm.io.atomic import write_text
     from hsm.model import Model
     from hsm.stats import sum_stats_files
-    from hsm.update import bayesian, mmi, monophones
-    from hsm.update.trainable import check_posterior
+    from hsm.update import trainable
 
     if new.suffix == ".stats":
         raise click.UsageError(f"{new} would be overwritten: name the new model last.")
     model, stats = Model.load(old), sum_stats_files(parts)
     stats.check_for(model, parts[0])
-    check_posterior(model, old)
+    trainable.check_trainable(model, old, *trainable.KINDS)
     if not stats.frames:
         raise HsmError(f"{parts[0]}: holds no frames, as every utterance was skipped")
     elbo = stats.log_evidence - model.divergence
     objective = (
         f"ELBO {elbo:.2f} = log-evidence {stats.log_evidence:.2f} - KL {model.divergence:.2f}"
     )
-    if model.settings["kind"] != "monophones":
-        updated = bayesian.update(
-            model, stats, Optimiser(steps, samples, learning_rate, seed, device)
-        )
-    elif stats.denominator:
-        updated = mmi.update(model, stats, stats.denominator)
+    if stats.denominator:
         objective = f"MMI objective {stats.log_evidence - stats.denominator.log_evidence:.2f}"
-    else:
-        updated = monophones.update(model, stats)
+    updated = trainable.updated(
+        model, stats, Optimiser(steps, samples, learning_rate, seed, device)
+    )
     in_use = (stats.state_visits[model.topology.first_state[1:]] >= 1).sum()
     line = f"iteration {updated.iteration}: {objective}; {stats.frames} frames, {in_use} units"
     if elbo_file:
