@@ -57,7 +57,7 @@ def write_loop(model: Model, path: Path) -> Path:
     """Our phone loop as a graph for gmm-decode-faster."""
     arcs = ["0"]
     for unit, weight in enumerate(model.log_unit_weights):
-        states = model.topology.states_of(unit)
+        states = model.topology.states_by_unit[model.topology.units[unit]]
         # State s is node s + 1, with the transition ids 2s + 1 to stay and 2s + 2 to leave.
         arcs.append(f"0 {states[0] + 1} 0 {unit + 1} {-weight}")
         for state in states:

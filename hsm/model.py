@@ -53,8 +53,11 @@ class Topology:
     def gaussian_state(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.state_gaussians)), self.state_gaussians)
 
-    def states_of(self, unit: int) -> np.ndarray:
-        return self.first_state[unit] + np.arange(self.unit_states[unit])
+    @cached_property
+    def states_by_unit(self) -> dict[str, list[int]]:
+        """In the order of the units."""
+        spans = zip(self.units, self.first_state.tolist(), self.unit_states.tolist(), strict=True)
+        return {name: list(range(first, first + count)) for name, first, count in spans}
 
     def sum_by_state(self, per_gaussian: np.ndarray) -> np.ndarray:
         return np.add.reduceat(per_gaussian, self.first_gaussian)

@@ -15,7 +15,7 @@ channel=
 option_names="nj cmd layer device channel"
 parse_options 3 3 "$@"
 
-resources="--mem 4G"
-[ "$device" = cpu ] || resources="$resources --gpu 1"
-compute_features "${arguments[1]}" "$(absolute "${arguments[2]}")" feats "$resources" \
+needs="--mem 4G"
+[ "$device" = cpu ] || needs="$needs --gpu 1"
+compute_features "${arguments[1]}" "$(absolute "${arguments[2]}")" feats "$needs" \
   hsm-compute-layer --layer "$layer" --device "$device" ${channel:+--channel "$channel"} "${arguments[0]}"

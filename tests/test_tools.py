@@ -18,6 +18,17 @@ from tests.conftest import ROOT, error_of, run
 
 TOOLS = sorted(path.name.removeprefix("hsm-") for path in ROOT.glob("bin/hsm-*"))
 PYTHON_TOOLS = [name for name in TOOLS if name != "run"]  # which is run.sh
+# A part of the package imports only from the lines above its own, as docs/architecture.md shows.
+LAYERS = [
+    "errors lanes",
+    "io jobs compiled device extras",
+    "model data annotations descent",
+    "stats features corpora",
+    "inference update recordings classifier",
+    "recognition baselines scoring hints digest api",
+    "report __init__",
+    "cli",
+]
 
 
 def imports_by_module():
@@ -67,13 +78,15 @@ def test_scripts_have_help_and_refuse_unknown_options(script):
 
 def test_imports_point_one_way():
     imports = imports_by_module()
+    layer = {part: number for number, line in enumerate(LAYERS) for part in line.split()}
     assert "click" in imports["hsm.cli.base"] and "kaldiio" in imports["hsm.io.archive"]
     for module, names in imports.items():
         if not module.startswith("hsm.cli."):
             assert not names & {"click"}, module
-            assert not any(name.startswith("hsm.cli") for name in names), module
         assert "kaldiio" not in names or module == "hsm.io.archive"
         assert "pickle" not in names, module
+        part, *used = (name.split(".")[1] for name in [module, *names] if name.startswith("hsm."))
+        assert all(one == part or layer[one] < layer[part] for one in used), module
     graphlib.TopologicalSorter(imports).prepare()  # raises on a cycle
 
 

@@ -14,7 +14,7 @@ def digest_inputs(
     transcribed: bool, oov_list: Path | None, arpa: bool, paths: tuple[Path, ...]
 ) -> None:
     """Print a digest of files or data directories, which changes when they or their audio do."""
-    from hsm.data.digest import digest_input
+    from hsm.digest import digest_input
 
     if arpa:
         from hsm.recognition.arpa import read_arpa

@@ -28,11 +28,11 @@ def export_annotations(
     eafs: Path,
 ) -> None:
     """Write a TextGrid and an ELAN file for each recording. No file is overwritten."""
-    from hsm.annotations.export import export_recording
     from hsm.data.directory import DataDirectory
     from hsm.io.ctm import read_ctm
     from hsm.model import Model
     from hsm.recordings.catalogue import load_catalogue
+    from hsm.recordings.export import export_recording
     from hsm.recordings.timeline import recording_timelines
 
     hints = Model.load(model_file).settings.get("hints", {})

@@ -26,10 +26,14 @@ def hold_out(data: DataDirectory) -> tuple[DataDirectory, DataDirectory]:
     if len(groups) < 2:
         raise HsmError("the training data needs at least two different transcripts")
     held: set[str] = set()
-    order = sorted(groups, key=lambda name: hashlib.sha256(name.encode()).digest())
-    largest = max(order, key=lambda name: len(groups[name]))
-    for name in order:
-        if name != largest and len(held) < min(_SHARE * len(data.utterances), _MOST_UTTERANCES):
+    wanted = min(_SHARE * len(data.utterances), _MOST_UTTERANCES)
+
+    def rank(name: str) -> tuple[float, bytes]:
+        """At random, but large groups last."""
+        return max(len(groups[name]), wanted), hashlib.sha256(name.encode()).digest()
+
+    for name in sorted(groups, key=rank)[:-1]:
+        if len(held) < wanted:
             held.update(groups[name])
     rest = data.utterances.keys() - held
     new_words = _words(data, held) - _words(data, rest)

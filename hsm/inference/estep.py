@@ -21,7 +21,7 @@ class Accumulator:
         self._log_evidence = 0.0
         self._frames = 0
         self._keys_digest = 0
-        self._denominator = denominator and (Accumulator(model), denominator)
+        self._denominator = (Accumulator(model), denominator) if denominator else None
 
     def add(self, key: str, features: np.ndarray, network: Network) -> None:
         self._keys_digest ^= int.from_bytes(hashlib.sha256(key.encode()).digest()[:8])
@@ -58,5 +58,5 @@ class Accumulator:
             model=self._model.fingerprint,
             iteration=self._model.iteration,
             jobs={f"{self._keys_digest:016x}": job_label},
-            denominator=self._denominator and self._denominator[0].stats(job_label),
+            denominator=self._denominator[0].stats(job_label) if self._denominator else None,
         )

@@ -109,21 +109,14 @@ def _wide(log_value: float) -> tuple[float, float]:
 
 def phone_loop(model: Model) -> Network:
     """Any unit after any other, by its weight."""
-    topology = model.topology
-    arcs = [
-        Arc(0, 0, weight, topology.states_of(unit).tolist())
-        for unit, weight in enumerate(model.log_unit_weights)
-        if weight > RETIRED
-    ]
+    units = zip(model.log_unit_weights, model.topology.states_by_unit.values(), strict=True)
+    arcs = [Arc(0, 0, weight, states) for weight, states in units if weight > RETIRED]
     return build_network(model, arcs, min(len(arc.states) for arc in arcs))
 
 
 def denominator_network(model: Model) -> Network:
     """Every sequence of phones that the model's n-gram allows."""
-    states = [
-        *(model.topology.states_of(unit).tolist() for unit in range(len(model.topology.units))),
-        [],
-    ]
+    states = [*model.topology.states_by_unit.values(), []]
     try:
         columns = (
             model.denominator[name].tolist() for name in ("source", "target", "log_weight", "unit")
@@ -153,10 +146,6 @@ class TranscriptCompiler:
         self._power = power
         self._model = model
         self._lexicon = lexicon
-        self._unit_states = {
-            name: model.topology.states_of(unit).tolist()
-            for unit, name in enumerate(model.topology.units)
-        }
         self._silence = self._states([SILENCE], "a pause")
         self._spoken: dict[str, list[list[int]]] = {}
 
@@ -181,6 +170,8 @@ class TranscriptCompiler:
 
     def _states(self, phones: Sequence[str], needed_by: str) -> list[int]:
         try:
-            return [state for phone in phones for state in self._unit_states[phone]]
+            return [
+                state for phone in phones for state in self._model.topology.states_by_unit[phone]
+            ]
         except KeyError as error:
             raise HsmError(f"the model has no phone {error}, which {needed_by} needs") from None

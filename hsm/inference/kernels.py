@@ -123,7 +123,7 @@ def expand(features: np.ndarray, broadest: np.ndarray, expanded: np.ndarray) -> 
         for d in range(0, len(broadest), LANES):
             distance += load(expanded, (t, d)) * load(broadest, (d,))
         farthest = max(farthest, total_of(distance))
-    return farthest
+    return float(farthest)
 
 
 @kernel

@@ -31,6 +31,9 @@ class Trellis:
     rest is computed again on the way back, so the result is the same as in one piece.
     """
 
+    _scored: Scored  # of the block that begins at `_start`
+    _alpha: np.ndarray
+
     def __init__(
         self,
         network: Network,

@@ -54,7 +54,8 @@ def format_runs(
     key: str, edges: list[int], labels: list[str], confidences: Iterable[float] | None
 ) -> str:
     """Segments that touch, from their edges in frames."""
-    return "".join(map(_line, repeat(key), edges, edges[1:], labels, confidences or repeat(None)))
+    sureness: Iterable[float | None] = confidences or repeat(None)
+    return "".join(map(_line, repeat(key), edges, edges[1:], labels, sureness))
 
 
 def _line(key: str, start: int, end: int, label: str, confidence: float | None) -> str:

@@ -35,8 +35,8 @@ class Steps(NamedTuple):
     @classmethod
     def of(cls, topology: Topology) -> "Steps":
         steps = []
-        for unit in range(len(topology.units)):
-            node, states = 0, topology.states_of(unit).tolist()
+        for states in topology.states_by_unit.values():
+            node = 0
             for state in states:
                 for target in (state + 1, 0) if state == states[-1] else (state + 1,):
                     steps += [(node, target, state, 1), (state + 1, target, state, 0)]

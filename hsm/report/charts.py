@@ -21,7 +21,7 @@ def unit_map(model: Model, units: Sequence[Unit]) -> list[tuple[Unit, float, flo
     if not units:
         return []
     topology, rows, size = model.topology, model.natural_parameters, model.dimension
-    variances = -0.5 / rows[:, size:-1]
+    variances = -0.5 / np.minimum(rows[:, size:-1], -1e-9)  # a hybrid's rows have no x^2
     means = rows[:, :size] * variances / np.sqrt(variances.mean(axis=0))
     means = topology.sum_by_unit(means) / topology.sum_by_unit(np.ones((len(rows), 1)))
     means = means[[topology.units.index(unit.name) for unit in units]]
