@@ -41,7 +41,9 @@ def by_speaker(
     groups: dict[str, dict[str, _Frames]] = {}
     for key, cepstra in features:
         speech = cepstra[is_speech(cepstra[:, 0])].astype(np.float64)
-        summary = _Frames(np.array([len(speech)]), speech.mean(0), speech.var(0))
+        shares = np.full(len(speech), 1 / len(speech))
+        mean = shares @ speech
+        summary = _Frames(np.array([len(speech)]), mean, shares @ np.square(speech - mean))
         groups.setdefault(speakers[key], {})[key] = summary
     if not groups:
         return {}
@@ -68,8 +70,10 @@ def by_speaker(
 
 
 def is_speech(energy: np.ndarray) -> np.ndarray:
-    quiet, loud = np.percentile(energy, [5, 95])
-    return energy >= min(quiet + _SPEECH_LEVEL * (loud - quiet), energy.max())
+    # np.percentile takes ten times as long on one utterance.
+    ordered, last = np.sort(energy), len(energy) - 1
+    quiet, loud = np.interp([0.05 * last, 0.95 * last], np.arange(len(energy)), ordered)
+    return energy >= min(quiet + _SPEECH_LEVEL * (loud - quiet), ordered[-1])
 
 
 class _Frames(NamedTuple):
