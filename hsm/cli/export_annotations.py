@@ -39,8 +39,9 @@ def export_annotations(
     data = DataDirectory.load(folder)
     share = dict(sorted(load_catalogue(folder, data).items())[job[0] - 1 :: job[1]])
     tally = Tally(expected=len(share))
-    spoken = dict(recording_timelines(data, share, read_ctm(words))) if words else {}
-    for key, line in recording_timelines(data, share, read_ctm(ctm)):
+    own = {key for key, one in data.utterances.items() if one.recording in share}
+    spoken = dict(recording_timelines(data, share, read_ctm(words, own))) if words else {}
+    for key, line in recording_timelines(data, share, read_ctm(ctm, own)):
         with tally.utterance(key):
             try:
                 export_recording(share[key], line, hints, textgrids, eafs, spoken.get(key))

@@ -1,9 +1,10 @@
 """CTM files: `id 1 start duration label [confidence]`, in seconds."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
+from sys import intern
 from typing import NamedTuple
 
 from hsm.errors import HsmError
@@ -20,11 +21,11 @@ class Segment(NamedTuple):
     confidence: float | None = None
 
 
-def read_ctm(name: Path | str) -> dict[str, list[Segment]]:
-    """Each id's segments, in time order."""
+def read_ctm(name: Path | str, only: Container[str] | None = None) -> dict[str, list[Segment]]:
+    """The segments of each id, or of those in `only`, in time order."""
     segments: dict[str, list[Segment]] = {}
     for row in read_rows(name):
-        if row.key.startswith(";;"):
+        if row.key.startswith(";;") or (only is not None and row.key not in only):
             continue
         fields = row.fields
         if len(fields) not in (4, 5):
@@ -33,7 +34,7 @@ def read_ctm(name: Path | str) -> dict[str, list[Segment]]:
         if start < 0 or duration < 0:
             raise HsmError(f"{row.place}: the start and the duration cannot be negative")
         confidence = row.number(fields[4]) if len(fields) == 5 else None
-        segment = Segment(start, start + duration, fields[3], confidence)
+        segment = Segment(start, start + duration, intern(fields[3]), confidence)
         segments.setdefault(row.key, []).append(segment)
     for listed in segments.values():
         listed.sort(key=lambda segment: segment[:2])

@@ -44,15 +44,15 @@ def read_rows(name: Path | str) -> Iterator[Row]:
 
 def rows_of(data: bytes, name: Path | str) -> Iterator[Row]:
     try:
-        text = data.decode("utf-8-sig")
+        data.decode()
     except UnicodeDecodeError as error:
         line_number = error.object.count(b"\n", 0, error.start) + 1
         raise HsmError(f"{name}:{line_number}: not UTF-8 text; save the file as UTF-8") from None
-    if "\0" in text:
+    if b"\0" in data:
         raise HsmError(f"{name}:1: not UTF-8 text; save the file as UTF-8")
-    # Files joined with cat keep a byte-order mark at each seam.
-    for line_number, line in enumerate(io.StringIO(text.replace("\ufeff", ""), newline=None), 1):
-        if parts := line.split(None, 1):
+    for line_number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1):
+        # Files joined with cat keep a byte-order mark at each seam.
+        if parts := line.replace("\ufeff", "").split(None, 1):
             yield Row(f"{name}:{line_number}", nfc(parts[0]), "".join(parts[1:]).rstrip())
 
 
