@@ -76,6 +76,7 @@ _use_demo() {
 
 _choose_prior() {
   prior_digest=''
+  [ "$model" != shmm ] || language_dimension=0
   if [ -n "$trained" ]; then
     case $(physical "$(dirname "$trained")")/ in
       "$(physical "$exp")"/ | "$(physical "$exp")"/units/ | "$(physical "$exp")"/search/*)
@@ -92,7 +93,6 @@ _choose_prior() {
     was_given merge_threshold || merge_threshold=0
     was_given acoustic_scale || acoustic_scale=1
   elif [ -n "$sources" ]; then
-    [ "$model" = hshmm ] || language_dimension=0
     [ "$model" = shmm ] || [ "$language_dimension" -gt 0 ] || die "that is --model shmm"
     prior=$exp/prior.mdl
   else
