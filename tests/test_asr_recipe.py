@@ -24,17 +24,9 @@ def asr(corpora, tmp_path_factory):
             for table in ("wav.scp", "text", "utt2spk")
         }
         write_folder(folder / name, **tables, lexicon_txt=(source / "lexicon.txt").read_bytes())
-    command = [
-        "local/run_asr.sh",
-        "--train",
-        folder / "train",
-        "--test",
-        folder / "test",
-        "--nj",
-        1,
-    ]
+    command = ["local/run_asr.sh", "--train", folder / "train", "--test", folder / "test"]
     command += ["--exp", folder / "exp", "--gaussians", 200, "--ml-iterations", 8, "--lm-order", 2]
-    command += ["--mmi-iterations", 2, "--hybrid-epochs", 3, "--prior-iterations", 5]
+    command += ["--mmi-iterations", 2, "--hybrid-epochs", 3, "--prior-iterations", 5, "--nj", 1]
     return SimpleNamespace(folder=folder, exp=folder / "exp", command=command, done=run(*command))
 
 

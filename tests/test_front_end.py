@@ -9,6 +9,7 @@ import torch
 from hsm.classifier import perceptron, train
 from hsm.classifier.adapt import adapt_front_end
 from hsm.classifier.examples import Examples
+from hsm.descent import Descent
 from hsm.features.mfcc import Mfcc
 from hsm.features.network import Bottleneck
 from hsm.features.normalise import by_speaker
@@ -107,15 +108,15 @@ def test_numpy_computes_what_torch_does(network):
 
 
 def test_interrupted_training_resumes_to_the_same_network(examples, network, tmp_path, monkeypatch):
-    spans = []
+    spans, whole_epoch = [], Descent.run
 
-    def descend(*arguments):
+    def interrupted(*arguments):
         spans.append(arguments[-1])
         if len(spans) == 2:
             raise KeyboardInterrupt
-        return perceptron.descend(*arguments)
+        return whole_epoch(*arguments)
 
-    monkeypatch.setattr(train, "descend", descend)
+    monkeypatch.setattr(Descent, "run", interrupted)
     with pytest.raises(KeyboardInterrupt):
         trained(examples, tmp_path)
     assert trained(examples, tmp_path).digest == network.digest

@@ -63,17 +63,8 @@ def test_the_variants_differ_as_they_should(table):
 
 def test_a_vqvae_run_has_a_report_and_applies_to_other_speech(table, tiny_corpus, tmp_path):
     trained = table.exp / "results/vqvae/0"
-    run(
-        "./run.sh",
-        "--target",
-        tiny_corpus / "target",
-        "--trained",
-        trained / "final.mdl",
-        "--exp",
-        tmp_path,
-        "--nj",
-        1,
-    )
+    inputs = "--target", tiny_corpus / "target", "--trained", trained / "final.mdl"
+    run("./run.sh", *inputs, "--exp", tmp_path, "--nj", 1)
     assert (tmp_path / "units.ctm").read_bytes() == (trained / "units.ctm").read_bytes()
     assert "u1" in (tmp_path / "report.html").read_text()
 
@@ -88,16 +79,8 @@ def test_a_label_stays_text(tmp_path, tool):
 
 def test_language_embeddings(tiny_corpus, tmp_path):
     sources = f"{tiny_corpus}/sources/spanish {tiny_corpus}/sources/swahili"
-    done = run(
-        "local/run_language_embeddings.sh",
-        "--sources",
-        sources,
-        "--exp",
-        tmp_path,
-        "--nj",
-        1,
-        *TINY,
-    )
+    options = "--sources", sources, "--exp", tmp_path, "--nj", 1
+    done = run("local/run_language_embeddings.sh", *options, *TINY)
     found = json.loads(done.stdout)["sources"]
     assert (found["parts"], found["other language"]["pairs"]) == (8, 16)
     assert (tmp_path / "languages.png").read_bytes().startswith(b"\x89PNG")

@@ -227,7 +227,7 @@ def start_prior(sources, languages, mapping):
 def test_the_elbo_of_subspace_models_never_falls(sources, languages, mapping):
     prior, elbos = train(start_prior(sources, languages, mapping), 4, *sources[1:])
     assert_rising(elbos)
-    start = initialise.initial_subspace_hmm(prior, units=10, acoustic_scale=0.7, seed=0)
+    start = initialise.initial_subspace_hmm(prior, list("abcdefghij"), acoustic_scale=0.7, seed=0)
     model, elbos = train(start, 8, speak("t", 3)[0])
     assert_rising(elbos)
     for name in ("bases/mean", "bases/variance"):
@@ -236,7 +236,7 @@ def test_the_elbo_of_subspace_models_never_falls(sources, languages, mapping):
 
 def test_the_sampled_update_raises_the_elbo(sources):
     prior, features = start_prior(sources, 2, "natural"), speak("t", 3)[0]
-    start = initialise.initial_subspace_hmm(prior, units=10, acoustic_scale=1, seed=0)
+    start = initialise.initial_subspace_hmm(prior, list("abcdefghij"), acoustic_scale=1, seed=0)
     # Silence and the weights are updated too, so compare with embeddings that hardly move.
     sampled = Optimiser(steps=60, samples=2, learning_rate=2e-2)
     moved, still = (
