@@ -18,10 +18,12 @@ _MOST_FRAMES = 200_000
 def train_kmeans(utterances: Iterable[np.ndarray], centroids: int, seed: int) -> Model:
     sample = _thinned(utterances, min(_FRAMES_OF_A_CENTROID * centroids, _MOST_FRAMES))
     frames = np.concatenate(sample or [np.zeros((0, 1))])
-    distinct = np.unique(frames.sum(axis=1), return_index=True)[1]
+    random = np.random.default_rng(seed)
+    direction = random.standard_normal(frames.shape[1], np.float32)  # quicker to sort than rows
+    distinct = np.unique(np.einsum("td,d->t", frames, direction), return_index=True)[1]
     if len(distinct) < centroids:
         raise HsmError(f"the features have too few different frames for {centroids} centroids")
-    start = frames[np.random.default_rng(seed).choice(distinct, centroids, replace=False)]
+    start = frames[random.choice(distinct, centroids, replace=False)]
     with warnings.catch_warnings(action="ignore"):  # a centroid without frames stays where it is
         return codebook_model("kmeans", kmeans2(frames, start, _ROUNDS, minit="matrix")[0], sample)
 
