@@ -96,9 +96,10 @@ train_from_prior() {
   # From a flat start, embeddings can settle on a poor alignment.
   nj=1 split_features "$features" "$dir/start" 15
   short_job "$dir/log/init" hsm-init-monophones --durations learned --prior "$prior" \
-    --boundaries "$exp/align/phones.ctm" "$lexicon" "scp:$dir/start/1.scp" "$dir/0.mdl"
+    --state-embeddings "$state_embeddings" --boundaries "$exp/align/phones.ctm" \
+    "$lexicon" "scp:$dir/start/1.scp" "$dir/0.mdl"
   step train --transcripts true --iterations "$prior_iterations" --device "$device" \
-    --subset-iterations "$((prior_iterations - 2))" --subset-minutes 30 "$features" "$dir"
+    --subset-iterations "$((prior_iterations * 2 / 3))" --subset-minutes 30 "$features" "$dir"
   tune prior "$dir/final.mdl"
 }
 
@@ -144,7 +145,7 @@ if chosen mmi; then
 fi
 if chosen hybrid; then run_stage 5 train_hybrid "prior_digest hybrid_epochs seed" hybrid/final.mdl hybrid; fi
 if chosen prior; then
-  run_stage 6 train_from_prior "prior_digest prior_iterations" prior/final.mdl prior
+  run_stage 6 train_from_prior "prior_digest prior_iterations state_embeddings" prior/final.mdl prior
 fi
 if [ -n "$test" ]; then
   run_stage 7 prepare_test test_digest data/test {hybrid,prior}/data/test

@@ -27,6 +27,7 @@ def asr(corpora, tmp_path_factory):
     command = ["local/run_asr.sh", "--train", folder / "train", "--test", folder / "test"]
     command += ["--exp", folder / "exp", "--gaussians", 200, "--ml-iterations", 8, "--lm-order", 2]
     command += ["--mmi-iterations", 2, "--hybrid-epochs", 3, "--prior-iterations", 5, "--nj", 1]
+    command += ["--state-embeddings", 2]
     return SimpleNamespace(folder=folder, exp=folder / "exp", command=command, done=run(*command))
 
 

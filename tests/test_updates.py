@@ -234,6 +234,26 @@ def test_the_elbo_of_subspace_models_never_falls(sources, languages, mapping):
         np.testing.assert_array_equal(model.posterior[name], prior.posterior[name])
 
 
+def test_a_states_own_embeddings_give_its_mixture_and_no_other(sources):
+    prior = start_prior(sources, 2, "direct")
+    shared = initialise.initial_subspace_hmm(prior, list("abc"), acoustic_scale=1, seed=0)
+    own = initialise.with_state_embeddings(shared, 2)
+    states, old, new = shared.topology.unit_states[-1], shared.topology, own.topology
+    silence, gaussians = old.unit_states[0], old.state_gaussians[-1]
+    for index, embedding in enumerate(own.posterior["units/mean"]):
+        means = np.tile(embedding, (3, 1))
+        whole = bayesian.refreshed(
+            replace(shared, posterior=shared.posterior | {"units/mean": means})
+        )
+        state = silence + index // 2
+        expected = whole.natural_parameters[old.first_gaussian[state] :][:gaussians].copy()
+        expected[:, -1] -= np.log(2)
+        found = own.natural_parameters[new.first_gaussian[state] + index % 2 * gaussians :]
+        np.testing.assert_allclose(found[:gaussians], expected, rtol=1e-4, atol=1e-4)
+    assert index + 1 == 3 * states * 2
+    assert_rising(train(own, 4, speak("t", 3)[0])[1])
+
+
 def test_the_sampled_update_raises_the_elbo(sources):
     prior, features = start_prior(sources, 2, "natural"), speak("t", 3)[0]
     start = initialise.initial_subspace_hmm(prior, list("abcdefghij"), acoustic_scale=1, seed=0)

@@ -13,7 +13,13 @@ from hsm.cli.recording_options import phone_map_option, reference_tier_option
 @click.option("--boundaries", help="Start from these phones' times: any reference of hsm-score.")
 @reference_tier_option
 @phone_map_option
-@click.option("--prior", type=InputFile, help="Learn only embeddings in its subspace and shape.")
+@click.option("--prior", type=InputFile, help="Learn only embeddings in its subspace.")
+@click.option(
+    "--state-embeddings",
+    type=click.IntRange(0, 32),
+    default=8,
+    help="With --prior, how many each state has; 0 for one that a phone's states share.",
+)
 @click.argument("lexicon", type=InputFile)
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="MODEL", type=OutputFile)
@@ -25,6 +31,7 @@ def init_monophones(
     tier: str | None,
     phone_map: Path | None,
     prior: Path | None,
+    state_embeddings: int,
     lexicon: Path,
     rspecifier: str,
     out: Path,
@@ -39,12 +46,8 @@ def init_monophones(
     if prior:
         from hsm.update import initialise
 
-        model = initialise.initial_subspace_hmm(
-            initialise.load_prior(prior, rspecifier),
-            phones,
-            acoustic_scale=1.0,
-            seed=None,
-        )
+        subspace = initialise.load_prior(prior, rspecifier)
+        model = initialise.initial_subspace_hmm(subspace, phones, acoustic_scale=1.0, seed=None)
         if durations == "learned":
             model = initialise.with_learned_durations(model)
     else:
@@ -65,5 +68,7 @@ def init_monophones(
         marked = read_reference(boundaries, tier, phone_map)
         stats = stats_within_boundaries(model, marked, reader, boundaries)
         model = updated(model, stats, Optimiser())
+    if prior and state_embeddings:
+        model = initialise.with_state_embeddings(model, state_embeddings)
     model.save(out)
     log.info("%d phones and silence", len(phones))

@@ -16,7 +16,7 @@ def update(model: Model, speech: Moments, optimiser: Optimiser) -> Tensors:
     """The factors that changed, under their names in the model file."""
     device = torch_device(optimiser.device)
     subspace, posterior = subspace_of(model), posterior_of(model, device)
-    shape = (-1, subspace.states, subspace.gaussians)
+    shape = (-1, subspace.states, int(model.topology.state_gaussians[-1]))
     moments = Moments(
         *(torch.from_numpy(one).float().unflatten(0, shape).to(device) for one in speech)
     )
@@ -58,13 +58,15 @@ def expectations_and_divergence(model: Model) -> tuple[Expectations, float]:
 
 def subspace_of(model: Model) -> Subspace:
     topology = model.topology
-    languages = model.settings.get("languages", [("target", len(topology.units) - 1)])
+    languages = model.settings.get("languages", [("target", len(model.posterior["units/mean"]))])
+    state_embeddings = model.settings.get("state_embeddings", 0)
     return Subspace(
         states=int(topology.unit_states[-1]),
-        gaussians=int(topology.state_gaussians[-1]),
+        gaussians=int(topology.state_gaussians[-1]) // max(state_embeddings, 1),
         dimension=len(model.posterior["centre"]),
         language_units=tuple(count for _, count in languages),
         natural=model.settings["mapping"] == "natural",
+        state_embeddings=state_embeddings,
     )
 
 

@@ -29,6 +29,7 @@ _START_VARIANCE = 1e-6  # the closed form holds for tight posteriors, so they st
 _HMM_SPREAD = 0.2  # of the first means, in deviations of speech
 _FITTING_ROUNDS = 3
 _EMBEDDING_SPREAD = 0.5  # of the first embeddings, in deviations of the source phones'
+_SPLITTING_SPREAD = 0.2  # of a state's embeddings, in deviations of their prior
 _LOWEST_WEIGHT = 0.02  # keeps the first logits moderate
 _COMMON_PHONE = 0.1  # of the mean weight; rarer phones count for less in the first subspace
 
@@ -127,6 +128,19 @@ def initial_subspace_hmm(
     settings = {name: prior.settings[name] for name in ("kind", "mapping")}
     settings["acoustic_scale"] = acoustic_scale
     return _phone_loop_model(topology, posterior, settings, prior.features, prior.network)
+
+
+def with_state_embeddings(model: Model, count: int) -> Model:
+    """Give each state so many embeddings of its own, near its unit's."""
+    old = model.topology
+    topology = replace(
+        old, state_gaussians=old.state_gaussians * np.where(old.state_unit, count, 1)
+    )
+    means = model.posterior["units/mean"].repeat(old.unit_states[-1] * count, axis=0)
+    means += _SPLITTING_SPREAD * np.random.default_rng(0).standard_normal(means.shape)
+    posterior = model.posterior | _tight("units", means)
+    settings = model.settings | {"state_embeddings": count}
+    return refreshed(replace(model, topology=topology, posterior=posterior, settings=settings))
 
 
 def with_learned_durations(model: Model) -> Model:

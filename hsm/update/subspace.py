@@ -5,6 +5,7 @@ Gaussians, then their log-variances or log-precisions, then each state's mixture
 The SHMM is the case where alpha has size 0.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -53,9 +54,11 @@ class Subspace:
     states: int
     gaussians: int
     dimension: int
-    language_units: tuple[int, ...]  # how many units each language has
+    language_units: tuple[int, ...]  # how many embeddings each language has
     # The paper's f: rows hold precision x mean and ln variance. Otherwise mean and ln precision.
     natural: bool
+    # If not 0, each state of a unit has so many embeddings of its own, in place of the unit's one.
+    state_embeddings: int = 0
 
     @property
     def _block(self) -> int:
@@ -106,8 +109,19 @@ class Subspace:
         log_weight = logits - torch.logsumexp(logits + logit_variance / 2, dim=-1, keepdim=True)
         if self.natural:
             precision = torch.exp(log_scale_variance / 2 - log_scale)
-            return Expectations(precision, mean, -(log_scale + quadratic).sum(-1) / 2, log_weight)
-        return Expectations(scale, scale * tilted, (log_scale - quadratic).sum(-1) / 2, log_weight)
+            parts = precision, mean, -(log_scale + quadratic).sum(-1) / 2
+        else:
+            parts = scale, scale * tilted, (log_scale - quadratic).sum(-1) / 2
+        if not self.state_embeddings:
+            return Expectations(*parts, log_weight)
+        log_weight = log_weight - math.log(self.state_embeddings)
+        return Expectations(*map(self._pooled, (*parts, log_weight)))
+
+    def _pooled(self, part: Tensor) -> Tensor:
+        """Each state's mixture joins what its own embeddings give for that state."""
+        by_owner = part.unflatten(0, (-1, self.states, self.state_embeddings))
+        own = [by_owner[:, state, :, state] for state in range(self.states)]
+        return torch.stack(own, dim=1).flatten(2, 3)
 
     def _apply(self, matrices: Tensor, vectors: Tensor) -> Tensor:
         """Each unit's vector through its language's matrix."""

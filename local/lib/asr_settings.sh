@@ -32,10 +32,11 @@ _check_values() {
   [ -n "$train" ] && [ -n "$exp" ] || die "give --train and --exp; see --help"
   systems=${systems//,/ }
   require_values '( *(ml|mmi|hybrid|prior)( +|$))+' "some of ml, mmi, hybrid and prior" systems
-  require_values '[1-9][0-9]{0,4}' "a positive whole number" nj gaussians ml_iterations mmi_iterations
+  require_values '[1-9][0-9]{0,4}' "a positive whole number" nj gaussians ml_iterations \
+    mmi_iterations prior_iterations
   require_values '([1-9][0-9]{0,4})?' "a positive whole number, or empty" minutes hybrid_epochs channel
-  require_values '[2-9]|[1-9][0-9]{1,3}' "at least 2" prior_iterations
   require_values '0|[1-9][0-9]{0,8}' "a whole number" seed
+  require_values '[12]?[0-9]|3[0-2]' "from 0 to 32" state_embeddings
   require_values '[1-6]' "from 1 to 6" lm_order
   require_values '[2-4]' "from 2 to 4" mmi_order
   require_values '1(\.0*)?|0?\.0?[1-9][0-9]*' "from 0.01 to 1" mmi_acoustic_scale
