@@ -104,6 +104,7 @@ def _outside_the_recipe(work: Workload, size: str, exp: Path, out: Path) -> Iter
         (out / "audio" / f"{key}.wav").symlink_to(audio)
     yield "hsm-find-speech", out / "audio", out / "speech.json"
     if size != "one":
+        yield from _served(exp, out)
         yield "hsm-hold-out", data, out / "held"
         yield "hsm-divide-data", "--transcribed", data, 4, out / "parts"
         yield "hsm-train-kmeans", f"scp:{target}/feats.scp", out / "kmeans.mdl"
@@ -112,6 +113,15 @@ def _outside_the_recipe(work: Workload, size: str, exp: Path, out: Path) -> Iter
     if size == "one":
         yield "hsm-compute-layer", _PRETRAINED, data, f"ark:{out}/layer.ark"
         yield from _without_speech(work, out)
+
+
+def _served(exp: Path, out: Path) -> Iterator[Command]:
+    """What the recipe ran inside hsm-serve, on the subset that it searched."""
+    feats, *cepstra = (f"scp:{exp}/search/0/data/{name}.scp" for name in ("feats", "cmvn", "mfcc"))
+    prior, found = ROOT / "hsm/priors/default.mdl", exp / "search/0/final.mdl"
+    yield "hsm-init-units", "--prior", prior, feats, out / "0.mdl"
+    yield "hsm-adapt-network", found, feats, *cepstra, out / "adapted.mdl"
+    yield "hsm-add-hints", prior, found, feats, out / "hinted.mdl"
 
 
 def _recogniser(work: Workload, size: str, out: Path) -> Iterator[Command]:
