@@ -9,7 +9,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from statistics import mean, pstdev
+from statistics import mean, stdev
 
 from benchmarks.timing import cost_in_words, cpu_seconds
 
@@ -32,7 +32,8 @@ def main(target: str, reference: str, exp: Path, seeds: list[str], options: list
             print("audio to scores:", cost_in_words(seconds, exp / "data/target"))
     for name in ("nmi", "f_score", "precision", "recall", "units"):
         values = [one[name] for one in results]
-        print(f"{name} {mean(values):.1f} ± {pstdev(values):.1f}", end="  ")
+        spread = f" ± {stdev(values):.1f}" if len(values) > 1 else ""
+        print(f"{name} {mean(values):.1f}{spread}", end="  ")
     print()
 
 
