@@ -132,7 +132,8 @@ score() {
 export_annotations() { step export "$exp/final.mdl" "$data" "$utterance_units" "$exp"; }
 
 make_report() {
-  launch --mem 2G 1 "$exp/log/report" hsm-make-report --speech "$report_speech" \
+  launch --mem "$(memory_for "$utterance_units" 400)" 1 "$exp/log/report" \
+    hsm-make-report --speech "$report_speech" \
     ${channel:+--channel "$channel"} ${ref:+--ref "$ref"} ${scoring[@]+"${scoring[@]}"} \
     "$exp" "$exp/report.html"
 }

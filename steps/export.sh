@@ -18,7 +18,8 @@ checksums() { (cd "$1" && find . -type f ! -name '.*' -exec cksum {} + | LC_ALL=
 clear_partial() { rm -rf "$out/textgrid.partial" "$out/eaf.partial"; }
 trap clear_partial EXIT
 clear_partial
-launch --mem 2G "$nj" "$out/export/log/export" hsm-export-annotations --job "{job}" "$nj" \
+launch --mem "$(memory_for "${arguments[2]}" 400)" "$nj" "$out/export/log/export" \
+  hsm-export-annotations --job "{job}" "$nj" \
   ${words:+--words "$words"} "${arguments[0]}" "${arguments[1]}" "${arguments[2]}" \
   "$out/textgrid.partial" "$out/eaf.partial"
 

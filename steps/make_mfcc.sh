@@ -25,5 +25,5 @@ esac
 rm -f "$data/cmvn.scp"
 compute_features "$data" "$data" mfcc "--mem 1G" \
   hsm-compute-mfcc --num-ceps "$mel_bins" --num-mel-bins "$mel_bins" ${channel:+--channel "$channel"}
-launch --mem 4G 1 "$data/log/cmvn" \
+launch --mem "$(memory_for "$data/mfcc.scp" 4000)" 1 "$data/log/cmvn" \
   hsm-compute-cmvn ${by[@]+"${by[@]}"} "scp:$data/mfcc.scp" "ark,scp:$dir/cmvn.ark,$data/cmvn.scp"

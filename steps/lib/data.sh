@@ -24,6 +24,13 @@ minutes_of() {
 # Small mixtures need little of a data directory's speech: a third, or an hour if that is more.
 minutes_for_few_gaussians() { minutes_of "$1" | awk '{ print $1 < 180 ? 60 : int($1 / 3) }'; }
 
+# memory_for TABLE BYTES: the --mem of a job that holds so many bytes for each line of the table.
+memory_for() {
+  local lines=0
+  [ ! -f "$1" ] || lines=$(wc -l <"$1")
+  echo "$((2 + lines * $2 / 1000000000))G"
+}
+
 # Shows the start of each of these lists that exists and is not empty.
 list_skipped() {
   local list
