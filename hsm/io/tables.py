@@ -44,7 +44,7 @@ def read_rows(name: Path | str) -> Iterator[Row]:
 
 def rows_of(data: bytes, name: Path | str) -> Iterator[Row]:
     try:
-        data.decode()
+        data.decode()  # only to check it: a fault is found before any row is used
     except UnicodeDecodeError as error:
         line_number = error.object.count(b"\n", 0, error.start) + 1
         raise HsmError(f"{name}:{line_number}: not UTF-8 text; save the file as UTF-8") from None
