@@ -5,12 +5,11 @@ HSM_PACKAGE=$HSM_ROOT/hsm
 [ -d "$HSM_PACKAGE" ] || HSM_PACKAGE=${HSM_ROOT%/*} # installed, the scripts lie inside the package
 if [ -z "${HSM_PYTHON:-}" ]; then
   HSM_PYTHON=python3
-  if [ -e "$HSM_ROOT/.venv/complete" ]; then HSM_PYTHON=$HSM_ROOT/.venv/bin/python; fi
+  if [ -e "$HSM_ROOT/.venv/complete-3.15" ]; then HSM_PYTHON=$HSM_ROOT/.venv/bin/python; fi
 fi
 case ":$PATH:" in *":$HSM_ROOT/bin:"*) ;; *) PATH=$HSM_ROOT/bin:$PATH ;; esac
 case ":${PYTHONPATH:-}:" in
   *":$HSM_ROOT:"*) ;;
   *) PYTHONPATH=$HSM_ROOT${PYTHONPATH:+:$PYTHONPATH} ;;
 esac
-export PYTHONUTF8=1 # whatever the locale, names and messages are UTF-8
 export HSM_ROOT HSM_PACKAGE HSM_PYTHON PATH PYTHONPATH

@@ -5,14 +5,12 @@ import functools
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.runtime import rtsys
 
 from hsm.errors import HsmError
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "nnan", "ninf", "nsz", "arcp"},
@@ -21,12 +19,12 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper of kernels. Keep it in their file: numba's cache watches no other."""
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, under a lock: the other jobs wait, then read the cache."""
     try:
         compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)

@@ -14,7 +14,6 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from hsm.errors import HsmError
 from hsm.jobs.batch import Batch, Resources
@@ -29,7 +28,6 @@ SCHEDULERS: dict[str, type[Scheduler]] = {"slurm": Slurm, "sge": GridEngine}
 FATAL = (Fate.MEMORY, Fate.TIME, Fate.LIMIT, Fate.CANCELLED)
 NOTICE_SECONDS = 60.0
 
-Answer = TypeVar("Answer")
 log = logging.getLogger(__name__)
 
 
@@ -165,7 +163,7 @@ cd {shlex.quote(os.path.realpath("."))} || exit 1
         """Short jobs are noticed soon, and long ones cost the scheduler few questions."""
         return max(0.1, min(self._site.poll_seconds, 1 + waited / 4))
 
-    def _patiently(self, question: Callable[[], Answer]) -> Answer:
+    def _patiently[Answer](self, question: Callable[[], Answer]) -> Answer:
         """Outlast a restart of the scheduler, during which tasks go on running."""
         started = time.monotonic()
         warned = False

@@ -25,8 +25,10 @@ def requirements(declared: dict[str, Any], extra: str) -> Iterator[str]:
 
 def check(project: Path, extra: str) -> None:
     declared = tomllib.loads(project.read_text(encoding="utf-8"))["project"]
+    if list(sys.version_info[:2]) < release(declared["requires-python"]):
+        sys.exit("this Python is too old")
     for requirement in [*declared["dependencies"], *requirements(declared, extra)]:
-        name, _, lowest = requirement.partition(",")[0].partition(">=")
+        name, _, lowest = requirement.partition(">=")
         if release(version(name)) < release(lowest):
             sys.exit(f"{name} is older than {lowest}")
 
