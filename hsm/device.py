@@ -6,10 +6,12 @@ from hsm.errors import HsmError
 
 
 def torch_device(name: str) -> torch.device:
+    if name.partition(":")[0] == "mps":
+        raise HsmError("Apple's GPUs lack float64, in which hsm adds up; use --device cpu")
     try:
         # The objectives are summed in float64, so a device must have it.
         float(torch.zeros(1, dtype=torch.float64, device=name))
-    except (RuntimeError, AssertionError, TypeError, ImportError):
+    except RuntimeError, AssertionError, TypeError, ImportError:
         raise HsmError(
             f'torch cannot compute on "{name}"; use --device cpu, or install a torch built for it'
         ) from None

@@ -172,3 +172,21 @@ def test_slurm_kill_for_time_is_reported(cluster):
         cluster.run("scontrol", "update", f"job={job}", "TimeLimit=-5")
         assert process.wait(60) == 1  # Slurm looks at the clock every 30 s.
         assert "its time limit" in process.stderr.read()
+
+
+@only_slurm
+def test_a_site_with_clusters_and_memory_for_each_cpu(cluster):
+    """Real --clusters needs an accounting database, so these starters check it and take it out."""
+    for name in ("sbatch", "squeue", "scancel", "scontrol"):
+        (cluster.folder / name).write_text(
+            '#!/bin/bash\n[[ " $* " == *" --clusters=far "* ]] || { touch local; exit 1; }\n'
+            'kept=()\nfor word; do [ "$word" = --clusters=far ] || kept+=("$word"); done\n'
+            f"{'echo CLUSTER: far' * (name == 'squeue')}\n"
+            f'exec {shutil.which(name)} "${{kept[@]}}"\n'
+        )
+        (cluster.folder / name).chmod(0o755)
+    cluster.env = cluster.env | {"PATH": f"{cluster.folder}:{cluster.env['PATH']}"}
+    job = "sleep 1; echo $SLURM_MEM_PER_CPU >runs.1"
+    arguments = cluster.prepare(job, options="--clusters=far --mem-per-cpu=300M")
+    cluster.run("hsm-launch", "--mem", "1G", *arguments)
+    assert cluster.runs() == [300] and not (cluster.folder / "local").exists()

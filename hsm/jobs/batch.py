@@ -38,7 +38,7 @@ class Batch:
     line: str
 
     @classmethod
-    def parse(cls, job_range: str | None, log_pattern: str, words: Sequence[str]) -> "Batch":
+    def parse(cls, job_range: str | None, log_pattern: str, words: Sequence[str]) -> Batch:
         line = " ".join(map(_quote_like_kaldi, words))
         if job_range is None:
             return cls(None, range(1, 2), log_pattern, line)

@@ -16,7 +16,14 @@ from hsm.jobs.site import Site, fill_in
 # A user's defaults for these commands would hide our tasks from them.
 FILTER_VARIABLES = ("SQUEUE_", "SCANCEL_")
 OUTAGE = re.compile(
-    r"timed out|unable to contact|temporarily|zero bytes|commlib error|gdi request", re.IGNORECASE
+    # Slurm's, from src/common/slurm_errno.c
+    "timed out|unable to contact|zero bytes|communication (connection|shutdown) failure"
+    "|message (send|receive) failure|unexpected message received|header lengths are longer"
+    "|rate limit exceeded|in standby mode|is shutting down|quiesce timeout|maxjobcount limit"
+    "|unable to connect to database"
+    # The system's, which Slurm passes on, and Grid Engine's
+    "|temporarily|connection (refused|reset)|commlib error|gdi request",
+    re.IGNORECASE,
 )
 
 
@@ -81,11 +88,18 @@ class Scheduler(ABC):
     def cancel(self) -> None:
         """Ask for every array of this name to be stopped."""
 
+    def _site_sets_memory(self) -> bool:
+        """Whether the site's flags ask for memory in a way that the step's would conflict with."""
+        return False
+
     def site_flags(self) -> list[str]:
         """Later flags override earlier ones: the site's memory a step's, a GPU queue the usual."""
         site, resources = self.site, self.resources
         wanted = (
-            (resources.megabytes, site.memory or self.usual.memory),
+            (
+                resources.megabytes and not self._site_sets_memory(),
+                site.memory or self.usual.memory,
+            ),
             (resources.threads > 1, site.threads or self.usual.threads),
             (True, site.options),
             (resources.gpus, site.gpu or self.usual.gpu),

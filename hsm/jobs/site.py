@@ -25,7 +25,7 @@ class Site:
     outage_seconds: float = 900.0
 
     @classmethod
-    def load(cls, path: Path) -> "Site":
+    def load(cls, path: Path) -> Site:
         try:
             settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except ValueError as error:

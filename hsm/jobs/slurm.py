@@ -36,7 +36,7 @@ class Slurm(Scheduler):
     )
 
     def array_limit(self) -> int:
-        config = ask("scontrol", "show", "config", check=False)
+        config = ask("scontrol", *self._clusters(), "show", "config", check=False)
         # MaxArraySize bounds the index, which starts at 0.
         limits = [int(size) - 1 for size in re.findall(r"MaxArraySize\s*= (\d+)", config)]
         limits += map(int, re.findall(r"max_array_tasks=(\d+)", config))
@@ -78,8 +78,25 @@ class Slurm(Scheduler):
     def cancel(self) -> None:
         ask("scancel", *self._ours(), check=False)
 
-    def _ours(self) -> tuple[str, str]:
-        return f"--user={os.getuid()}", f"--name={self.name}"
+    def _site_sets_memory(self) -> bool:
+        """sbatch refuses --mem beside --mem-per-cpu or --mem-per-gpu."""
+        site, resources = self.site, self.resources
+        given = (
+            site.options,
+            site.threads * (resources.threads > 1),
+            site.gpu * bool(resources.gpus),
+        )
+        return "--mem-per-" in " ".join(given)
+
+    def _clusters(self) -> list[str]:
+        """Every command must ask the cluster that sbatch submits to."""
+        flags = " ".join(self.site_flags())
+        named = re.findall(r"(?:^| )(?:--clusters?[= ]|-M ?)(\S+)", flags)
+        chosen = named[-1] if named else os.environ.get("SBATCH_CLUSTERS")
+        return [f"--clusters={chosen}"] if chosen else []
+
+    def _ours(self) -> list[str]:
+        return [*self._clusters(), f"--user={os.getuid()}", f"--name={self.name}"]
 
     def _listing(self) -> list[tuple[str, str, Fate]]:
         flags = "--all", "--array", "--noheader", "--states=all", "--format=%F %K %T"
