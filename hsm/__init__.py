@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from hsm.api import Decoder
 
 
-def load(path: str | Path) -> "Decoder":
+def load(path: str | Path) -> Decoder:
     """A trained model, such as EXP/final.mdl, ready to decode arrays of samples."""
     from hsm.api import Decoder  # here, so that the tools start without numpy
 

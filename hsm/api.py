@@ -13,8 +13,10 @@ from hsm.features.reader import encoder_of
 from hsm.inference.decode import decode
 from hsm.inference.graphs import phone_loop
 from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
+from hsm.io.sound import Downmix
 from hsm.model import Model
 from hsm.recordings.pauses import find_speech
+from hsm.recordings.spans import outside, union
 from hsm.recordings.timeline import join_parts
 
 _MOST_CHANNELS = 32
@@ -38,7 +40,8 @@ class Decoder:
         """(start, end, label, confidence) in seconds, without gaps."""
         audio = _mono(samples, rate)
         parts = [(start, segments) for start, segments, _ in self._utterances(audio)]
-        return join_parts(parts, len(audio) / SAMPLE_RATE)
+        heard = union((start, start + segments[-1].end) for start, segments in parts)
+        return join_parts(parts, outside((0, len(audio) / SAMPLE_RATE), heard))
 
     def posteriors(self, samples: np.ndarray, rate: int) -> np.ndarray:
         """One row for each 10 ms, and one column for each of `units`."""
@@ -64,7 +67,7 @@ def _mono(samples: np.ndarray, rate: int) -> np.ndarray:
         raise HsmError(f"samples must be (frames,) or (frames, channels), not {samples.shape}")
     if samples.dtype.kind not in "if" or not np.isfinite(samples).all() or rate <= 0:
         raise HsmError("samples must be finite floats or signed integers, and the rate positive")
-    mono = samples.reshape(len(samples), -1).mean(axis=1, dtype=np.float32)
+    mono = Downmix()(samples.reshape(len(samples), -1).astype(np.float32))
     if samples.dtype.kind == "i":
         mono /= -np.iinfo(samples.dtype).min
     return mono if rate == SAMPLE_RATE else soxr.resample(mono, rate, SAMPLE_RATE)

@@ -32,7 +32,7 @@ class Topology:
     @classmethod
     def with_silence(
         cls, names: Sequence[str], shape: tuple[int, int], silence_shape: tuple[int, int]
-    ) -> "Topology":
+    ) -> Topology:
         """Silence, then the named units. A shape is (states, Gaussians in each)."""
         states, gaussians = np.array([silence_shape, *[shape] * len(names)], np.int64).T
         return cls((SILENCE, *names), states.copy(), np.repeat(gaussians, states))
@@ -96,7 +96,7 @@ class Model:
         save_tensors(path, "model", *self._contents())
 
     @classmethod
-    def load(cls, path: Path) -> "Model":
+    def load(cls, path: Path) -> Model:
         header, tensors = load_tensors(path, "model")
         try:
             units = tuple(header.pop("units"))
@@ -111,7 +111,7 @@ class Model:
                 posterior=under_prefix("posterior", tensors),
                 **header,
             )
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise HsmError(f"{path}: lacks parts of a model") from None
         model._check(f"{path}:")
         return model

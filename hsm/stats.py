@@ -36,16 +36,16 @@ class Stats:
     model: str  # the fingerprint of the model that they came from
     iteration: int  # and its iteration
     jobs: dict[str, str]  # a digest of each job's utterance ids -> its label, "3/8" or ""
-    denominator: "Stats | None" = None  # for MMI, those of the same frames without transcripts
+    denominator: Stats | None = None  # for MMI, those of the same frames without transcripts
 
     def save(self, path: Path) -> None:
         save_tensors(path, "stats", *self._contents())
 
     @classmethod
-    def load(cls, path: Path) -> "Stats":
+    def load(cls, path: Path) -> Stats:
         try:
             return cls._of_contents(*load_tensors(path, "stats"), path)
-        except (TypeError, KeyError, AttributeError):
+        except TypeError, KeyError, AttributeError:
             raise HsmError(f"{path}: lacks parts of a stats file") from None
 
     def _contents(self) -> tuple[dict[str, Any], Tensors]:
@@ -57,7 +57,7 @@ class Stats:
         return header, tensors
 
     @classmethod
-    def _of_contents(cls, header: dict[str, Any], tensors: Tensors, path: Path) -> "Stats":
+    def _of_contents(cls, header: dict[str, Any], tensors: Tensors, path: Path) -> Stats:
         if inner := header.get("denominator"):
             header["denominator"] = cls._of_contents(
                 inner, under_prefix("denominator", tensors), path
@@ -92,7 +92,7 @@ class Stats:
     def _sizes(self) -> tuple[int, ...]:
         return (*self.first_order.shape, len(self.state_visits))
 
-    def __add__(self, other: "Stats") -> "Stats":
+    def __add__(self, other: Stats) -> Stats:
         summed = (*_TENSORS, "log_evidence", "frames")
         return Stats(
             **{name: getattr(self, name) + getattr(other, name) for name in summed},

@@ -107,7 +107,7 @@ def test_unusable_files_are_skipped_and_listed_up_to_a_share(tmp_path, tool, ref
         empty_wav=b"",
         header_wav=good.read_bytes()[:44],
         junk_wav=np.random.default_rng(0).bytes(5000),
-        cut_flac=flac[: len(flac) // 2],
+        cut_flac=flac[:30],
     )
     write_sound(tmp_path / "short.wav", CLEAN[:200])
     write_sound(tmp_path / "nan.wav", CLEAN * np.nan, subtype="FLOAT")

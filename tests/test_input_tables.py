@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from hsm.data.directory import DataDirectory
+from hsm.data.lexicon import read_lexicon
 from hsm.io.ctm import read_ctm
 from hsm.io.tables import read_table
 from tests.builders import bursts, write_folder, write_sound
@@ -72,12 +73,39 @@ def test_paths_typed_as_for_a_shell(tmp_path, monkeypatch, typed):
         ("segments", "u1 r 2 1\n", "segments:1: times must be"),
         ("segments", "", "lists no utterances"),
         ("wav_scp", "r gone.wav\n", 'wav.scp:1: no such file "gone.wav" (relative paths'),
-        ("lexicon_txt", "wa 1.0 w a\n", 'lexicon.txt:1: "1.0" is a probability'),
         ("lexicon_txt", "wa\n", 'lexicon.txt:1: "wa" has no phones'),
     ],
 )
 def test_faults_are_named_with_file_and_line(tmp_path, tables, refusal, name, text, message):
     assert message in refusal("validate-data", write_folder(tmp_path, **tables | {name: text}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ";;; a list\n;;;\ntam  T A M\ntam(2)  T E M\n#HASH  H A SH\n",
+        "# a list\ntam T A M # a town, invented\ntam(1) T E M\n#HASH H A SH\n",
+        "tam\t0.99\t0.12\t1.1\t0.97\tT A M\ntam\t1\t1e-2\t1\t1\tT E M\n#HASH\tH A SH\n",
+        "tam 0.5 T A M\ntam 1 T E M\n#HASH 1.0 H A SH\n",
+    ],
+    ids=["cmudict-0.7b", "cmudict", "mfa", "lexiconp"],
+)
+def test_lexicons_as_they_are_published(tmp_path, text):
+    assert read_lexicon(write_folder(tmp_path, lexicon=text) / "lexicon") == {
+        "#HASH": [("H", "A", "SH")],
+        "tam": [("T", "A", "M"), ("T", "E", "M")],
+    }
+
+
+def test_whole_numbers_can_be_phones(tmp_path):
+    lexicon = read_lexicon(write_folder(tmp_path, lexicon="a 1 12\nb(2) 7\n") / "lexicon")
+    assert lexicon == {"a": [("1", "12")], "b(2)": [("7",)]}
+
+
+def test_a_ctms_channels_stay_apart(tmp_path):
+    ctm = write_folder(tmp_path, ctm="call A 0 1 a\ncall B 0 1 b\nsolo B 0 1 c\n") / "ctm"
+    labels = {key: [one.label for one in line] for key, line in read_ctm(ctm).items()}
+    assert labels == {"call:A": ["a"], "call:B": ["b"], "solo": ["c"]}
 
 
 def test_missing_words_are_counted_and_listed(tmp_path, tables, refusal):

@@ -98,3 +98,12 @@ def test_a_malformed_file_is_refused_at_its_place(old, new, message, tmp_path):
     with pytest.raises(HsmError) as refused:
         read_arpa(tmp_path / "lm")
     assert message in str(refused.value)
+
+
+def test_an_arpa_word_in_two_forms_or_with_a_no_break_space(tmp_path):
+    lines = ["-1 <s>", "-1 </s>", "-1 \u00e9", "-1 e\u0301", "-2 a\xa0b -0.5"]
+    path = tmp_path / "lm"
+    path.write_text("\n".join(["\\data\\", "ngram 1=5", "\\1-grams:", *lines, "\\end\\"]))
+    model = read_arpa(path)
+    assert 10 ** model["\u00e9",].probability == pytest.approx(0.2)
+    assert model["a\xa0b",] == (-2, -0.5)

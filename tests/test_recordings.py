@@ -60,7 +60,7 @@ def interview(tmp_path):
 def test_cuts_fall_in_pauses_and_lose_no_speech(gain):
     starts = [2, 5, 20, 22.5]
     samples = gain * talk(starts, 30)
-    duration, spans = find_speech(np.array_split(samples, 7))
+    duration, spans, _ = find_speech(np.array_split(samples, 7))
     assert duration == 30 and len(spans) == len(starts)
     for start, (first, last) in zip(starts, spans, strict=True):
         assert start - 0.5 < first <= start and start + 1.5 <= last < start + 2
@@ -119,7 +119,7 @@ def test_says_why_there_is_nothing_to_learn_from(tmp_path, refusal):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        (["--tier", "tx@*"], [(1, 3.5, "Bo"), (3.5, 4.5, "Ann"), (9, 10.5, "Bo")]),
+        (["--tier", "tx@*"], [(1, 3, "Bo"), (3.5, 4.5, "Ann"), (9, 10.5, "Bo")]),
         (["--tier", "tx@*", "--exclude-speakers", "ann"], [(1, 3, "Bo"), (9, 10.5, "Bo")]),
         (["--tier", "who"], [(1, 2, "Bo"), (3, 5, "Ann"), (6, 8, "Bo")]),
         (["--tier", "tx@Ann", "--speakers", "folder"], [(3, 4.5, "día_1")]),
@@ -159,9 +159,9 @@ def exported(interview, tmp_path, tool):
 
 def test_units_lie_on_the_recordings_time_line(exported):
     line = read_ctm(exported / "units.ctm")["día_1/talk"]
-    assert [one.label for one in line] == ["sil", "a", "b", "sil", "a", "b", "sil"]
-    assert [one.start for one in line] == [0, 1.5, 2, 2.5, 9.5, 10, 10.5]
-    assert line[-1].end == 12 and line[1].confidence == 0.9
+    assert [one.label for one in line] == ["sil", "a", "b"] * 2  # the rest was not analysed
+    assert [one.start for one in line] == [1, 1.5, 2, 9, 9.5, 10]
+    assert line[-1].end == 10.5 and line[1].confidence == 0.9
 
 
 def test_the_elan_copy_keeps_tiers_offset_and_link(exported, interview):
@@ -187,8 +187,9 @@ def test_praat_opens_the_textgrid(exported):
     number = {tier.name: index for index, tier in enumerate(read_tiers(path), 1)}
     queries = {
         "Get end time": "12",
-        f"Get label of interval: {number['units-2']}, 2": "a",
-        f"Get start time of interval: {number['units-2']}, 5": "9.5",
+        f"Get label of interval: {number['units-2']}, 3": "a",
+        f"Get label of interval: {number['units-2']}, 5": "",
+        f"Get start time of interval: {number['units-2']}, 7": "9.5",
         f"Get label of interval: {number['tx@Bo']}, 2": ODD,
         f"Get start time of interval: {number['units']}, 3": "9.75",
         f"Get label of point: {number['tones']}, 1": ODD,
@@ -221,14 +222,15 @@ def test_every_format_scores_as_the_ctm(exported, tool, capsys):
     for out in (exported / "units.jsonl", f"ark,t:{exported}/units.txt"):
         tool("convert-ctm", exported / "final.mdl", ctm, out)
     record = json.loads((exported / "units.jsonl").read_text())
-    assert record["file"] == "día_1/talk" and record["units"][149:151] == [0, 1]
+    assert record["file"] == "día_1/talk" and record["units"][99:151] == [-1, *[0] * 50, 1]
     expected = scores(ctm, guess)
-    assert expected["frames"] == 1200 and expected["recall"] == 33.33
+    assert expected["frames"] == 300 and expected["recall"] == 25
     assert scores("--tier", "units-2", exported / "textgrid", guess) == expected
     for name in ("units.jsonl", "units.txt"):
         assert scores(exported / name, guess) | {"per": 0} == expected | {"per": 0}
-    # The ELAN file's time starts half a second in.
-    assert scores("--tier", "units-2", exported / "eaf", guess)["frames"] == 1150
+    assert scores("--tier", "units-2", exported / "eaf", guess) == expected
+    assert scores(guess, ctm)["unanalysed_frames"] == 900
+    assert scores("--analysed-only", guess, ctm)["frames"] == 300
     (exported / "map").write_text("b a\nsil\n")
     mapped = scores("--phone-map", exported / "map", ctm, guess)
     assert (mapped["frames"], mapped["pnmi"], mapped["per"]) == (200, 100, 0)

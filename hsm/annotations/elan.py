@@ -4,22 +4,23 @@ A new one starts from pympi-ling's. A user's is handled as XML, because a round 
 pympi-ling drops what it does not model, such as links to vocabularies and between annotations.
 """
 
+import math
 import mimetypes
 import os
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
 from html import escape
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-import numpy as np
 import pympi
 
-from hsm.annotations.tier import Tier, unused_name
+from hsm.annotations.tier import Document, Link, Tier, unused_name
 from hsm.errors import HsmError
 from hsm.io.ctm import Segment
 from hsm.io.tables import nfc
@@ -30,82 +31,103 @@ _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f]")
 Span = tuple[float, float]
 
 
-def read_eaf(path: Path, audio: Path | None = None) -> list[Tier]:
-    """Times are those of `audio`, which the document may have linked with an offset."""
+def read_eaf(path: Path) -> Document:
     try:
-        return list(_tiers(ElementTree.parse(path).getroot(), audio))
-    except (ElementTree.ParseError, LookupError, ValueError):
+        root = ElementTree.parse(path).getroot()
+        return Document(list(_tiers(root)), list(map(_link_of, root.iterfind(_MEDIA))))
+    except ElementTree.ParseError, LookupError, ValueError, RecursionError:
         raise HsmError(f"{path}: is not a whole ELAN file; save it again from ELAN") from None
 
 
-def _tiers(root: Element, audio: Path | None) -> Iterator[Tier]:
+def _link_of(media: Element) -> Link:
+    urls = [url for name in ("RELATIVE_MEDIA_URL", "MEDIA_URL") if (url := media.get(name))]
+    return Link(urls, round(float(media.get("TIME_ORIGIN") or 0)))
+
+
+def _tiers(root: Element) -> Iterator[Tier]:
     if root.tag != "ANNOTATION_DOCUMENT":
         raise ValueError
-    origin = _origin(root, audio)
+    slots = {one.attrib["TIME_SLOT_ID"]: one for one in root.iterfind("TIME_ORDER/TIME_SLOT")}
     times = {
-        slot.attrib["TIME_SLOT_ID"]: (int(slot.attrib["TIME_VALUE"]) + origin) / 1000
-        for slot in root.iterfind("TIME_ORDER/TIME_SLOT[@TIME_VALUE]")
+        key: float(value) / 1000 for key, one in slots.items() if (value := one.get("TIME_VALUE"))
     }
+    rank = {key: index for index, key in enumerate(slots)}
     tiers = {tier.attrib["TIER_ID"]: tier for tier in root.iterfind("TIER")}
     spans: dict[str, Span] = {}
+    bounds: dict[str, Span] = {}  # of the annotations that have no time
 
     @cache
     def place(name: str) -> None:
         if parent := tiers[name].get("PARENT_REF"):
             place(parent)
-        spans.update(_aligned_spans(tiers[name], times))
-        spans.update(_referring_spans(tiers[name], spans))
+        ends = {
+            one.attrib["ANNOTATION_ID"]: (
+                one.attrib["TIME_SLOT_REF1"],
+                one.attrib["TIME_SLOT_REF2"],
+            )
+            for one in tiers[name].iterfind("ANNOTATION/ALIGNABLE_ANNOTATION")
+        }
+        _spread_between_times(dict(ends.values()), times)
+        known = sorted(
+            (rank[slot], times[slot]) for pair in ends.values() for slot in pair if slot in times
+        )
+        for key, (first, last) in ends.items():
+            if first in times and last in times:
+                spans[key] = times[first], times[last]
+            else:
+                before = bisect_right(known, (rank[first], math.inf))
+                after = bisect_left(known, (rank[last], -math.inf))
+                bounds[key] = (
+                    known[before - 1][1] if before else 0.0,
+                    known[after][1] if after < len(known) else math.inf,
+                )
+        children: dict[str, list[str]] = {}
+        for one in tiers[name].iterfind("ANNOTATION/REF_ANNOTATION"):
+            children.setdefault(one.attrib["ANNOTATION_REF"], []).append(
+                one.attrib["ANNOTATION_ID"]
+            )
+        for owner, keys in children.items():
+            if owner in bounds:
+                bounds.update(dict.fromkeys(keys, bounds[owner]))
+            else:  # they share their parent's time equally, as ELAN draws them
+                edges = _evenly(*spans[owner], len(keys))
+                spans.update(zip(keys, pairwise(edges), strict=True))
 
     for name, tier in tiers.items():
         place(name)
-        segments = [
-            Segment(*spans[one.attrib["ANNOTATION_ID"]], one.findtext("ANNOTATION_VALUE", ""))
+        texts = {
+            one.attrib["ANNOTATION_ID"]: one.findtext("ANNOTATION_VALUE", "")
             for one in tier.iterfind("ANNOTATION/*")
-        ]
-        yield Tier(name, sorted(segments), tier.get("PARTICIPANT", ""))
+        }
+        timed, untimed = (
+            sorted(Segment(*where[key], text) for key, text in texts.items() if key in where)
+            for where in (spans, bounds)
+        )
+        yield Tier(name, timed, tier.get("PARTICIPANT", ""), untimed=untimed)
 
 
-def _aligned_spans(tier: Element, times: dict[str, float]) -> dict[str, Span]:
-    """Slots without a time are spread evenly between their neighbours, and added to `times`."""
-    slots = {
-        one.attrib["ANNOTATION_ID"]: (one.attrib["TIME_SLOT_REF1"], one.attrib["TIME_SLOT_REF2"])
-        for one in tier.iterfind("ANNOTATION/ALIGNABLE_ANNOTATION")
-    }
-    following = dict(slots.values())
+def _spread_between_times(following: dict[str, str], times: dict[str, float]) -> None:
+    """In a chain of annotations, slots without a time are spread evenly between those with one."""
     for first in [slot for slot in following if slot in times]:
         chain = [first, following.pop(first)]
-        while chain[-1] not in times:
+        while chain[-1] not in times and chain[-1] in following:
             chain.append(following.pop(chain[-1]))
-        if len(chain) > 2:
-            spread = np.linspace(times[first], times[chain[-1]], len(chain)).tolist()
-            times.update(zip(chain, spread, strict=True))
-    return {key: (times[first], times[last]) for key, (first, last) in slots.items()}
+        if len(chain) > 2 and chain[-1] in times:
+            edges = _evenly(times[first], times[chain[-1]], len(chain) - 1)
+            times.update(zip(chain, edges, strict=True))
 
 
-def _referring_spans(tier: Element, spans: dict[str, Span]) -> dict[str, Span]:
-    """Annotations share their parent's time equally, as ELAN draws them."""
-    children: dict[str, list[str]] = {}
-    for one in tier.iterfind("ANNOTATION/REF_ANNOTATION"):
-        children.setdefault(one.attrib["ANNOTATION_REF"], []).append(one.attrib["ANNOTATION_ID"])
-    result: dict[str, Span] = {}
-    for parent, keys in children.items():
-        edges = np.linspace(*spans[parent], len(keys) + 1).tolist()
-        result |= {key: (edges[index], edges[index + 1]) for index, key in enumerate(keys)}
-    return result
+def _evenly(start: float, end: float, parts: int) -> list[float]:
+    return [*(start + (end - start) * index / parts for index in range(parts)), end]
 
 
-def _descriptor(root: Element, audio: Path | None) -> Element | None:
+def _descriptor(root: Element, audio: Path) -> Element | None:
     for media in root.iterfind(_MEDIA):
-        name = unquote(media.get("MEDIA_URL", "")).rpartition("/")[2]
-        if audio is None or nfc(name) == nfc(audio.name):
-            return media
+        for url in _link_of(media).urls:
+            name = re.split(r"[/\\]", url)[-1]
+            if nfc(audio.name).casefold() in (nfc(one).casefold() for one in (name, unquote(name))):
+                return media
     return None
-
-
-def _origin(root: Element, audio: Path | None) -> int:
-    """The millisecond of the audio at which the document's time starts."""
-    media = _descriptor(root, audio)
-    return 0 if media is None else int(media.get("TIME_ORIGIN", 0))
 
 
 @cache
@@ -123,11 +145,14 @@ class EafCopy:
     The additions are formatted as text: a tree of so many elements takes ten times as long.
     """
 
-    def __init__(self, original: Path | None, audio: Path | None, folder: Path) -> None:
+    def __init__(
+        self, original: Path | None, audio: Path | None, origin: int, folder: Path
+    ) -> None:
+        """`origin` is the millisecond of `audio` at which the document's time starts."""
         root = ElementTree.fromstring(original.read_bytes() if original else _blank_document())
-        self._root, self._origin = root, _origin(root, audio)
+        self._root, self._origin = root, origin
         self._header = next(root.iter("HEADER"))
-        self.tier_names = {tier.attrib["TIER_ID"] for tier in root.iterfind("TIER")}
+        self._tier_names = {tier.attrib["TIER_ID"] for tier in root.iterfind("TIER")}
         used = (one.get("ANNOTATION_ID") or one.get("TIME_SLOT_ID") or "" for one in root.iter())
         self._ids = count(max(int(re.sub(r"\D", "", one) or 0) for one in used) + 1)
         self._slots: list[str] = []
@@ -189,8 +214,8 @@ class EafCopy:
         return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
     def _add_tier(self, name: str, attributes: str, lines: list[str]) -> str:
-        name = unused_name(name or "unnamed", self.tier_names)
-        self.tier_names.add(name)
+        name = unused_name(name or "unnamed", self._tier_names)
+        self._tier_names.add(name)
         self._tiers += [f'<TIER TIER_ID="{escape(name)}" {attributes}>\n', *lines, "</TIER>\n"]
         return name
 
@@ -210,6 +235,8 @@ class EafCopy:
             kind = "audio/x-wav" if audio.suffix.lower() == ".wav" else None
             own = Element("MEDIA_DESCRIPTOR")
             own.set("MIME_TYPE", kind or mimetypes.guess_type(audio)[0] or "audio/*")
+            if self._origin:
+                own.set("TIME_ORIGIN", str(self._origin))
             self._header.insert(len(self._root.findall(_MEDIA)), own)
         # ELAN writes and reads these without percent-encoding.
         own.set("MEDIA_URL", f"file://{audio}")

@@ -28,7 +28,7 @@ class Examples:
     @classmethod
     def collect(
         cls, topology: Topology, aligned: Iterable[tuple[np.ndarray, np.ndarray]]
-    ) -> "Examples":
+    ) -> Examples:
         """From pairs of centred cepstra, as many as mel bins, and the model's state at each."""
         class_of, language_of = _classes_and_languages(topology)
         spectra, frames, labels, languages, start = [], [], [], [], MARGIN

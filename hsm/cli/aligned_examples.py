@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 
 def aligned_examples(
-    model: "Model", graph_of: Callable[[str], "Network"], feats: str, cmvn: str, mfcc: str
-) -> "Examples":
+    model: Model, graph_of: Callable[[str], Network], feats: str, cmvn: str, mfcc: str
+) -> Examples:
     """`feats` and `mfcc` must list the same utterances in the same order."""
     from hsm.classifier.examples import Examples
     from hsm.features.normalised import NormalisedReader

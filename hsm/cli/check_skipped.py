@@ -14,9 +14,10 @@ def check_skipped(utterances: Path, parts: tuple[Path, ...], merged: Path) -> No
     """Merge the jobs' --skipped lists, and fail if they hold too many of the UTTERANCES table."""
     from hsm.io.tables import read_rows, write_table
 
-    skipped = {row.key: row.rest for part in parts for row in read_rows(part)}
-    write_table(merged, skipped)
-    total = sum(1 for _ in read_rows(utterances))
+    listed = {row.key: row.rest for part in parts for row in read_rows(part)}
+    write_table(merged, listed)
+    keys = {row.key for row in read_rows(utterances)}
+    skipped, total = {key: reason for key, reason in listed.items() if key in keys}, len(keys)
     check_skipped_share(skipped, total, merged)
     if skipped:
         log.warning("skipped %d of %d utterances; see %s", len(skipped), total, merged)

@@ -14,7 +14,7 @@ from hsm.errors import HsmError
 def convert_ctm(model_file: Path, ctm: str, out: str) -> None:
     """Write one unit number for each 10 ms, as a Kaldi archive (ark:...) or DiscoPhon's JSONL.
 
-    Silence is 0, and the unit uN is N.
+    Silence is 0, the unit uN is N, and time that was not analysed is -1.
     """
     import numpy as np
 
@@ -22,7 +22,7 @@ def convert_ctm(model_file: Path, ctm: str, out: str) -> None:
     from hsm.io.ctm import read_ctm
     from hsm.io.streams import open_output
     from hsm.model import Model
-    from hsm.scoring.frames import UNLABELLED, frame_labels
+    from hsm.scoring.frames import frame_labels
 
     units = Model.load(model_file).topology.units
     numbers = {name: number for number, name in enumerate(units)}
@@ -31,8 +31,6 @@ def convert_ctm(model_file: Path, ctm: str, out: str) -> None:
         frames[key] = frame_labels(segments, numbers, f'{ctm}: "{key}"').astype(np.int32)
         if len(numbers) > len(units):
             raise HsmError(f'{ctm}: "{list(numbers)[len(units)]}" is not a unit of {model_file}')
-        if UNLABELLED in frames[key]:
-            raise HsmError(f'{ctm}: "{key}" has a gap; label pauses "sil"')
     if out.startswith(("ark:", "ark,")):
         with write_archive(out) as write:
             for key, labels in frames.items():

@@ -24,7 +24,7 @@ def extraction_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def write_features(
-    new_stream: Callable[[], "Stream"],
+    new_stream: Callable[[], Stream],
     settings: dict[str, Any],
     *,
     channel: int | None,
@@ -42,6 +42,9 @@ def write_features(
     tally, lengths = Tally(skipped, len(data.utterances)), {}
     with write_archive(wspecifier, settings) as write:
         for key, features in extract(data, new_stream, channel):
+            if isinstance(features, str):
+                tally.remarks[f"{key}:sound"] = features
+                continue
             with tally.utterance(key):
                 if isinstance(features, Exception):
                     raise features

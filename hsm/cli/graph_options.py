@@ -21,8 +21,8 @@ def graph_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def networks_for(
-    model: "Model", text: Path | None, lexicon: Path | None, power: float = 1.0
-) -> Callable[[str], "Network"]:
+    model: Model, text: Path | None, lexicon: Path | None, power: float = 1.0
+) -> Callable[[str], Network]:
     """A function from an utterance's id to its graph."""
     from hsm.data.directory import check_words
     from hsm.data.lexicon import read_lexicon
@@ -38,7 +38,7 @@ def networks_for(
     check_words(transcripts, pronunciations)
     compiler = TranscriptCompiler(model, pronunciations, power)
 
-    def network_of(key: str) -> "Network":
+    def network_of(key: str) -> Network:
         if key not in transcripts:
             raise HsmError(f'{text}: has no transcript of "{key}"')
         try:

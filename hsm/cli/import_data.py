@@ -40,9 +40,10 @@ def import_data(
 ) -> None:
     """Make a clean data directory, without transcripts, from another or a folder of recordings."""
     from hsm.data.directory import DataDirectory
+    from hsm.io.tables import write_table
     from hsm.recordings import catalogue
     from hsm.recordings.folder import find_recordings, is_data_directory
-    from hsm.recordings.importing import import_folder, survey, without_speakers
+    from hsm.recordings.importing import SKIPPED_FILES, import_folder, survey, without_speakers
     from hsm.recordings.pauses import Speech
     from hsm.recordings.turns import TurnFinder
 
@@ -51,8 +52,9 @@ def import_data(
     if is_data_directory(source):
         if tier or speakers != "auto":
             raise HsmError(f"{source}: has a wav.scp, so --tier and --speakers do not apply")
-        data = without_speakers(DataDirectory.load(source), exclude_speakers, source)
+        data, overlapping = without_speakers(DataDirectory.load(source), exclude_speakers, source)
         data.save(out)
+        write_table(out / SKIPPED_FILES, overlapping)
         (out / catalogue.FILE_NAME).unlink(missing_ok=True)
         log.info("%d utterances in %d recordings", len(data.utterances), len(data.recordings))
         return
@@ -73,6 +75,13 @@ def import_data(
         len(imported.data.utterances),
         len(imported.data.recordings),
     )
+    for key, total in imported.skipped.items():
+        if key.startswith("("):
+            log.info("left out %s", total)
+    bare = [one.name for one in imported.recordings.values() if not one.annotations]
+    if exclude_speakers and 0 < len(bare) < len(imported.recordings):
+        message = "%d recording(s) have no ELAN file or TextGrid to say who talks, first %s"
+        log.warning(message, len(bare), bare[0])
     if finder.without_tier:
         count, first = len(finder.without_tier), finder.without_tier[0]
         log.warning("%d recording(s) lack the tier and are cut at pauses, first %s", count, first)

@@ -15,12 +15,18 @@ from hsm.cli.recording_options import phone_map_option, reference_tier_option
     type=click.FloatRange(1, 16_000),
     help="HYP has so many labels a second.  [default: 100]",
 )
+@click.option(
+    "--analysed-only",
+    is_flag=True,
+    help="Leave out the time and the ids that HYP lacks.  [default: that time counts as silence]",
+)
 @click.argument("reference", metavar="REF")
 @click.argument("hypothesis", metavar="HYP")
 def score(
     tier: str | None,
     phone_map: Path | None,
     frame_rate: float | None,
+    analysed_only: bool,
     reference: str,
     hypothesis: str,
 ) -> None:
@@ -30,10 +36,13 @@ def score(
     a table of `id label label ...` with one label for each frame, or DiscoPhon's JSONL.
     """
     from hsm.scoring import metrics
-    from hsm.scoring.alignments import read_alignment, read_reference
+    from hsm.scoring.alignments import has_times, read_alignment, read_reference
     from hsm.scoring.frames import pair_frames
 
     frames = pair_frames(
-        read_reference(reference, tier, phone_map), read_alignment(hypothesis, rate=frame_rate)
+        read_reference(reference, tier, phone_map),
+        read_alignment(hypothesis, rate=frame_rate),
+        timed=has_times(hypothesis, frame_rate),
+        analysed_only=analysed_only,
     )
     click.echo(json.dumps(metrics.score(frames), indent=1))

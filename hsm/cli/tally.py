@@ -29,6 +29,7 @@ class Tally:
         self._skipped_list = skipped_list
         self._expected = expected
         self._skipped: dict[str, str] = {}
+        self.remarks: dict[str, str] = {}  # listed with the skipped, but not counted
         self._done = 0
         self._started = self._reported = time.monotonic()
 
@@ -54,11 +55,13 @@ class Tally:
         from hsm.io.tables import write_table
 
         if self._skipped_list:
-            write_table(self._skipped_list, self._skipped)
+            write_table(self._skipped_list, self._skipped | self.remarks)
         else:
             check_skipped_share(self._skipped, self._done + len(self._skipped))
         for key, reason in self._skipped.items():
             log.warning("skipped %s: %s", key, reason)
+        for key, remark in self.remarks.items():
+            log.warning("%s %s", key, remark)
         log.info("%s %d utterances, skipped %d", verb, self._done, len(self._skipped))
 
 

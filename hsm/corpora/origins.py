@@ -142,7 +142,7 @@ def _unpack(path: Path, folder: Path) -> None:
                 _seek_payload(file)
             with tarfile.open(fileobj=file, mode="r|*") as tar:
                 tar.extractall(folder, filter=_plain_files)
-    except (tarfile.TarError, zipfile.BadZipFile, shutil.ReadError, EOFError, ValueError):
+    except tarfile.TarError, zipfile.BadZipFile, shutil.ReadError, EOFError, ValueError:
         raise HsmError(f"{path}: is cut short or corrupt; download it again") from None
 
 

@@ -129,7 +129,7 @@ def _matching_audio(
         raise _Unfit("with a word of unknown pronunciation")
     try:
         samples = trim(read(audio))
-    except (Unusable, FileNotFoundError):
+    except Unusable, FileNotFoundError:
         raise _Unfit("with missing or unreadable audio") from None
     seconds = len(samples) / RATE
     phones = sum(len(pronounce(word)[0]) for word in words)

@@ -31,7 +31,7 @@ class DataDirectory:
     @classmethod
     def load(
         cls, folder: Path, *, transcribed: bool = False, oov_list: Path | None = None
-    ) -> "DataDirectory":
+    ) -> DataDirectory:
         """Read and cross-check. text and lexicon.txt are opened only if `transcribed`."""
         for name in ["wav.scp", *(["text", "lexicon.txt"] if transcribed else [])]:
             if not (folder / name).is_file():

@@ -1,6 +1,8 @@
 """Pronunciation lexicons: `word phone phone ...`, one line for each pronunciation."""
 
+import re
 from collections.abc import Collection
+from itertools import takewhile
 from pathlib import Path
 
 from hsm.errors import HsmError
@@ -10,24 +12,36 @@ from hsm.io.tables import read_rows
 
 Lexicon = dict[str, list[tuple[str, ...]]]
 
+_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_MOST_NUMBERS = 4  # Kaldi has one probability; the Montreal Forced Aligner adds three for silence
+_VARIANT = re.compile(r"(.+)\(\d+\)")  # as in CMUdict
+
 
 def read_lexicon(path: Path, known: Collection[str] | None = None) -> Lexicon:
     """Alternatives are sorted and repeats dropped, so the order of lines has no effect.
 
     Given a model's `known` phones, any other is an error.
     """
+    rows = [row for row in read_rows(path) if row.key != "#" and not row.key.startswith(";;;")]
+    words = {row.key for row in rows}
+    # Phones may be whole numbers, so it takes a fraction to show that there are probabilities.
+    weighted = any(
+        _NUMBER.fullmatch(one) and not one.isdecimal() for row in rows for one in row.fields[:1]
+    )
     found: dict[str, set[tuple[str, ...]]] = {}
-    for row in read_rows(path):
-        phones = tuple(row.fields)
+    for row in rows:
+        fields = list(takewhile("#".__ne__, row.fields))
+        numbers = len(list(takewhile(_NUMBER.fullmatch, fields))) if weighted else 0
+        phones = tuple(fields[min(numbers, _MOST_NUMBERS) :])
         if not phones:
             raise HsmError(f'{row.place}: "{row.key}" has no phones; write `word phone phone ...`')
-        if "." in phones[0] and phones[0].replace(".", "", 1).isdecimal():
-            raise HsmError(f'{row.place}: "{phones[0]}" is a probability; remove that column')
         if known and (strays := [phone for phone in phones if phone not in known]):
             raise HsmError(
                 f'{row.place}: the model has no phone "{strays[0]}"; train it with this lexicon'
             )
-        found.setdefault(row.key, set()).add(phones)
+        variant = _VARIANT.fullmatch(row.key)
+        word = variant[1] if variant and variant[1] in words else row.key
+        found.setdefault(word, set()).add(phones)
     if not found:
         raise HsmError(f"{path}: holds no words")
     return {word: sorted(found[word]) for word in sorted(found)}

@@ -57,5 +57,5 @@ def _seconds(source: str) -> float:
     size = Path(source).stat().st_size
     try:
         return min(soundfile.info(source).duration, size / 100)  # headers can overstate
-    except (soundfile.LibsndfileError, TypeError):
+    except soundfile.LibsndfileError, TypeError:
         return size / _TYPICAL_BYTES_PER_SECOND

@@ -9,12 +9,12 @@ import numpy as np
 from hsm.data.directory import DataDirectory, Utterance
 from hsm.errors import Unusable
 from hsm.features.framing import SAMPLE_RATE
-from hsm.io.audio import stream_audio
+from hsm.io.audio import Audio
 
 MIN_FRAMES = 5
 _MAX_OVERSHOOT = 0.5  # seconds that a segment may end past its recording, as in Kaldi
 
-Outcome = tuple[str, np.ndarray | Unusable]
+Outcome = tuple[str, np.ndarray | Unusable | str]
 
 
 class Stream(Protocol):
@@ -27,12 +27,15 @@ class Stream(Protocol):
 def extract(
     data: DataDirectory, new_stream: Callable[[], Stream], channel: int | None = None
 ) -> Iterator[Outcome]:
-    """Each utterance's features, or why it has none, recording by recording."""
+    """Each utterance's features, or why it has none, recording by recording.
+
+    After those of a recording that lacks sound or has more tracks come its id and that remark.
+    """
     by_recording: dict[str, dict[str, Utterance]] = {}
     for key, utterance in data.utterances.items():
         by_recording.setdefault(utterance.recording, {})[key] = utterance
     for recording, utterances in by_recording.items():
-        audio = stream_audio(data.recordings[recording], SAMPLE_RATE, channel)
+        audio = Audio(data.recordings[recording], SAMPLE_RATE, channel)
         unfinished = dict(utterances)
         try:
             for key, features in _cut(audio, utterances, new_stream):
@@ -42,10 +45,12 @@ def extract(
                 yield key, features
         except Unusable as reason:
             yield from ((key, reason) for key in unfinished)
+        if audio.remark:
+            yield recording, audio.remark
 
 
 def _cut(
-    audio: Iterator[np.ndarray],
+    audio: Audio,
     utterances: Mapping[str, Utterance],
     new_stream: Callable[[], Stream],
 ) -> Iterator[Outcome]:

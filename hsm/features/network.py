@@ -58,7 +58,7 @@ class Bottleneck:
         save_tensors(path, "network", {}, self.tensors)
 
     @classmethod
-    def load(cls, path: Path) -> "Bottleneck":
+    def load(cls, path: Path) -> Bottleneck:
         """From a network file, or from a model that holds one."""
         try:
             return cls(load_tensors(path, "network")[1])

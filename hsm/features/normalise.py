@@ -20,7 +20,7 @@ class Normaliser(NamedTuple):
         return np.array([[*self.centre, 1], [*(self.centre**2 + self.scale**2), 0]], np.float64)
 
     @classmethod
-    def from_cmvn(cls, cmvn: np.ndarray) -> "Normaliser":
+    def from_cmvn(cls, cmvn: np.ndarray) -> Normaliser:
         centre, square = cmvn[:, :-1].astype(np.float64) / cmvn[0, -1]
         return cls(centre, np.sqrt(np.maximum(square - centre**2, _SMALLEST_VARIANCE)))
 
@@ -86,7 +86,7 @@ class _Frames(NamedTuple):
     def average(self, values: np.ndarray) -> np.ndarray:
         return (self.size * values).sum(0) / self.size.sum()
 
-    def pooled(self) -> "_Frames":
+    def pooled(self) -> _Frames:
         mean = self.average(self.mean)
         return _Frames(
             self.size.sum(0), mean, self.average(self.variance + (self.mean - mean) ** 2)

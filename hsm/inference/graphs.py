@@ -132,7 +132,7 @@ def denominator_network(model: Model) -> Network:
             and targets == set(range(1, len(targets) + 1))
             and all(0 <= arc.source <= len(targets) and -1e3 < arc.log_weight <= 0 for arc in arcs)
         )
-    except (KeyError, IndexError, TypeError, ValueError):
+    except KeyError, IndexError, TypeError, ValueError:
         sound = False
     if not sound:
         raise HsmError("the model's denominator graph is damaged; make it with hsm-init-mmi")

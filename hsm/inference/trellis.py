@@ -40,7 +40,7 @@ class Trellis:
         features: np.ndarray,
         *,
         best_only: bool = False,
-        after: "Trellis | None" = None,
+        after: Trellis | None = None,
     ) -> None:
         """`after`, a pass over the same utterance and network, lends its first block's scores."""
         graph, frames = network.graph, len(features)

@@ -96,7 +96,7 @@ def settings_beside(archive: str) -> Settings | None:
         sidecar = json.loads(path.read_bytes())
         current = sidecar["archive_bytes"] == Path(archive).stat().st_size
         return dict(sidecar["settings"]) if current else None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         raise HsmError(f"{path}: does not hold feature settings; make the features again") from None
 
 
@@ -194,7 +194,7 @@ def _read_matrix(stream: BufferedReader, place: str) -> np.ndarray:
         raise HsmError(f"{place}: the record is truncated") from None
     except OverflowError:
         raise HsmError(f"{place}: the record is corrupt, or over the limit of 2 GiB") from None
-    except (ValueError, AssertionError):
+    except ValueError, AssertionError:
         raise HsmError(f"{place}: the record is corrupt, or is not a matrix of floats") from None
 
 

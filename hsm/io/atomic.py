@@ -1,6 +1,7 @@
 """Outputs that appear whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +18,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             yield stream
         return
     target = path.resolve()
-    partial = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.partial")
+    partial = _beside(target)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as stream:
@@ -32,6 +33,27 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill. On success it becomes `path`, or its files join those that are there."""
+    target = path.resolve()
+    partial = _beside(target / target.name if target.exists() else target)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if target.exists():
+            for file in sorted(partial.iterdir()):
+                file.replace(target / file.name)
+        else:
+            partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _beside(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.partial")
 
 
 def write_text(path: Path, text: str) -> None:

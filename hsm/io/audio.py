@@ -1,64 +1,121 @@
 """Any recording as a stream of mono blocks at one sample rate."""
 
-import io
 import os
 import shutil
-import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import soundfile
 import soxr
+lazy import av
 
-from hsm.errors import Unusable
+from hsm.errors import Unusable, and_more
+from hsm.io.seams import parts_of
+from hsm.io.sound import BLOCK_SAMPLES, Downmix, Gap, Sound
 from hsm.io.streams import is_file_name, open_input
+lazy from hsm.io.ffmpeg import Reader
 
-_BLOCK_SAMPLES = 1 << 18
 _LOWEST_RATE, _HIGHEST_RATE = 4_000, 768_000
-_LONGEST_LEAD_IN = 3600  # seconds
+# Uncompressed samples have no timestamps to follow, and libsndfile reads them fastest.
+_UNCOMPRESSED = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"NIST")
 
-Blocks = Iterator[tuple[np.ndarray, int]]  # (samples, channels) in [-1, 1], and the rate
 
+class Audio:
+    """A path or `command |`, to iterate over once. After that, it knows what was amiss.
 
-def stream_audio(source: str, rate: int, channel: int | None = None) -> Iterator[np.ndarray]:
-    """Decode a path or `command |`. Channels are averaged unless one, counted from 1, is named."""
-    resampler = None
-    empty = True
-    with _as_file(source) as path:
-        for block, native_rate in _decode(path):
-            if not _LOWEST_RATE <= native_rate <= _HIGHEST_RATE:
-                raise Unusable(f"{source}: a sample rate of {native_rate} Hz is not speech audio")
-            mono = _to_mono(block, channel, source)
-            empty = False
-            if native_rate != rate:
-                resampler = resampler or soxr.ResampleStream(native_rate, rate, 1)
-                mono = resampler.resample_chunk(mono)
-            yield mono
-    if empty:
-        raise Unusable(f"{source}: holds no samples")
-    if resampler:
-        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+    Channels are averaged unless one, counted from 1, is named. Lost time is silence.
+    """
+
+    def __init__(self, source: str, rate: int, channel: int | None = None) -> None:
+        self._source, self._rate, self._channel = source, rate, channel
+        self.lost: list[tuple[float, float]] = []
+        self._remarks: dict[str, None] = {}
+
+    @property
+    def remark(self) -> str:
+        """What a user should know of a recording that could be read; mostly nothing."""
+        remarks = list(self._remarks)
+        if self.lost:
+            seconds = sum(end - start for start, end in self.lost)
+            where = f"{self.lost[0][0]:.2f} s{and_more(self.lost)}"
+            remarks.append(f"lacks {seconds:.2f} s of sound, at {where}; later times are kept")
+        return "; ".join(remarks)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        resampler, native_rate, seconds, empty = None, self._rate, 0.0, True
+        with _as_file(self._source) as path:
+            for item in self._mono(path):
+                if resampler and (isinstance(item, Gap) or item.rate != native_rate):
+                    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+                    resampler = None
+                if isinstance(item, Gap):
+                    if item.lost:
+                        self.lost.append((seconds, seconds + item.seconds))
+                    seconds += item.seconds
+                    for left in range(round(item.seconds * self._rate), 0, -BLOCK_SAMPLES):
+                        yield np.zeros(min(left, BLOCK_SAMPLES), np.float32)
+                    continue
+                mono, native_rate = item
+                seconds, empty = seconds + len(mono) / native_rate, False
+                if native_rate != self._rate:
+                    resampler = resampler or soxr.ResampleStream(native_rate, self._rate, 1)
+                    mono = resampler.resample_chunk(mono)
+                yield mono
+        if empty:
+            raise Unusable(f"{self._source}: holds no samples")
+        if resampler:
+            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+    def _mono(self, path: Path) -> Iterator[Sound | Gap]:
+        downmix = Downmix()
+        for item, channel in self._decoded(path):
+            if isinstance(item, Gap):
+                yield item
+                continue
+            block, rate = item
+            if not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
+                raise Unusable(f"{self._source}: a sample rate of {rate} Hz is not speech audio")
+            if channel and channel > (count := block.shape[1]):
+                raise Unusable(f"{self._source}: has {count} channel(s), so no channel {channel}")
+            with np.errstate(all="ignore"):
+                mono = downmix(block[:, channel - 1 : channel] if channel else block)
+            if not np.isfinite(mono).all():
+                raise Unusable(f"{self._source}: holds samples that are not numbers")
+            yield Sound(mono, rate)
+
+    def _decoded(self, path: Path) -> Iterator[tuple[Sound | Gap, int | None]]:
+        """Each with the wanted channel's number within its track."""
+        if not (parts := parts_of(path)):
+            raise Unusable(f"{self._source}: is empty")
+        if len(parts) == 1 and not parts[0].overruns and (sound := _open_uncompressed(path)):
+            with sound:
+                yield from ((block, self._channel) for block in _blocks_of(sound, self._source))
+            return
+        opened = False
+        for part in parts:
+            try:
+                reader = Reader(path, part, self._channel)
+            except av.FFmpegError:
+                if opened and part.end - part.start > 1 << 12:  # more than a tag
+                    self._remarks[f"has a part that is not sound, at byte {part.start}"] = None
+                continue
+            opened = True
+            yield from ((item, reader.channel) for item in reader)
+            if reader.damaged:
+                self._remarks["is damaged, and was read only up to there"] = None
+            first, *others = reader.track_channels
+            if others and not self._channel:
+                remark = f"has {len(others) + 1} sound tracks, and only the first was read"
+                self._remarks[f"{remark}; the next starts at --channel {first + 1}"] = None
+        if not opened:
+            raise Unusable(f"{self._source}: is not audio, or is corrupt")
 
 
 def read_audio(source: str, rate: int, channel: int | None = None) -> np.ndarray:
-    return np.concatenate(list(stream_audio(source, rate, channel)))
-
-
-def _to_mono(block: np.ndarray, channel: int | None, source: str) -> np.ndarray:
-    channels = block.shape[1]
-    if channel is not None and channel > channels:
-        raise Unusable(f"{source}: has {channels} channel(s), so no channel {channel}")
-    if channel is not None or channels == 1:
-        mono = np.ascontiguousarray(block[:, (channel or 1) - 1])
-    else:
-        mono = block @ np.full(channels, 1 / channels, np.float32)
-    if not np.isfinite(mono).all():
-        raise Unusable(f"{source}: holds samples that are not numbers")
-    return mono
+    return np.concatenate(list(Audio(source, rate, channel)))
 
 
 @contextmanager
@@ -74,106 +131,25 @@ def _as_file(source: str) -> Iterator[Path]:
         yield Path(spool.name)
 
 
-def _decode(path: Path) -> Blocks:
+def _open_uncompressed(path: Path) -> soundfile.SoundFile | None:
     with path.open("rb") as file:
-        size_field = _understated_wav_size(file)
-        file.seek(0)
-        try:
-            sound = soundfile.SoundFile(
-                os.fsencode(path) if size_field is None else _OpenEndedWav(file, size_field)
-            )
-        except (soundfile.LibsndfileError, TypeError):  # TypeError: a headerless .raw
-            yield from _decode_with_ffmpeg(path)
-            return
-        with sound:
-            try:
-                yield from _blocks_of(sound)
-            except soundfile.LibsndfileError as error:
-                raise Unusable(f"{path}: corrupt audio ({error.error_string})") from None
+        if file.read(4) not in _UNCOMPRESSED:
+            return None
+    try:
+        return soundfile.SoundFile(os.fsencode(path))
+    except soundfile.LibsndfileError, TypeError:  # such as AVI, or a compressed SPHERE
+        return None
 
 
-def _blocks_of(sound: soundfile.SoundFile) -> Blocks:
+def _blocks_of(sound: soundfile.SoundFile, source: str) -> Iterator[Sound]:
     # numpy scales 16-bit samples several times as fast as libsndfile does.
     kind, scale = ("int16", 2**-15) if sound.subtype == "PCM_16" else ("float32", 1)
-    frames = _BLOCK_SAMPLES
-    while frames == _BLOCK_SAMPLES:
-        block = np.empty((_BLOCK_SAMPLES, sound.channels), kind)
-        if frames := sound.buffer_read_into(block, kind):
-            yield block[:frames] * np.float32(scale), sound.samplerate
-
-
-def _decode_with_ffmpeg(path: Path) -> Blocks:
-    """M4A, video and whatever else libsndfile lacks."""
-    import av
-
-    try:
-        # A file may be a playlist in disguise: never follow one to the network.
-        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}) as container:
-            if not container.streams.audio:
-                raise Unusable(f"{path}: has no audio track")
-            track = container.streams.audio[0]
-            to_float = av.AudioResampler("fltp", rate=track.rate, frame_size=_BLOCK_SAMPLES)
-            for index, frame in enumerate(container.decode(track)):
-                if index == 0 and frame.time and container.start_time is not None:
-                    yield from _lead_in(frame.time - container.start_time / av.time_base, frame)
-                for converted in to_float.resample(frame):
-                    yield converted.to_ndarray().T, converted.sample_rate
-            for converted in to_float.resample(None):
-                yield converted.to_ndarray().T, converted.sample_rate
-    except (av.FFmpegError, ValueError):
-        cause = "is not audio, or is corrupt" if path.stat().st_size else "is empty"
-        raise Unusable(f"{path}: {cause}") from None
-
-
-def _lead_in(seconds: float, frame: Any) -> Blocks:
-    """Silence until a film's sound starts, so that times are those that a player shows."""
-    samples = round(min(seconds, _LONGEST_LEAD_IN) * frame.rate)
-    for start in range(0, samples, _BLOCK_SAMPLES):
-        shape = min(samples - start, _BLOCK_SAMPLES), len(frame.layout.channels)
-        yield np.zeros(shape, np.float32), frame.rate
-
-
-def _understated_wav_size(file: io.BufferedReader) -> int | None:
-    """Where a WAV file states its data size, if samples go on past that size.
-
-    A recorder that loses power leaves such a header. libsndfile mends only overstated sizes.
-    """
-    header = file.read(12)
-    if header[:4] != b"RIFF" or header[8:] != b"WAVE":
-        return None
-    file_size = os.fstat(file.fileno()).st_size
-    while len(chunk := file.read(8)) == 8:
-        name, size = struct.unpack("<4sI", chunk)
-        start = file.tell()
-        if name != b"data":
-            file.seek(start + size + size % 2)
-            continue
-        for end in (start + size + size % 2, start + size):  # some writers omit the pad byte
-            file.seek(end)
-            following = file.read(8)
-            if len(following) < 8 or following.startswith((b"ID3", b"TAG")):
-                return None
-            name, next_size = struct.unpack("<4sI", following)
-            if all(32 <= byte < 127 for byte in name) and end + next_size <= file_size:
-                return None
-        return start - 4
-    return None
-
-
-class _OpenEndedWav(io.RawIOBase):
-    """A WAV file that reads as if its data size were unknown."""
-
-    def __init__(self, file: io.BufferedReader, size_field: int) -> None:
-        self._file = file
-        self._size_field = size_field
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        return self._file.seek(offset, whence)
-
-    def readinto(self, buffer: Any) -> int:
-        start = self._file.tell()
-        count = self._file.readinto(buffer)
-        for position in range(self._size_field, self._size_field + 4):
-            if start <= position < start + count:
-                memoryview(buffer)[position - start] = 0xFF
-        return count
+    frames = BLOCK_SAMPLES
+    while frames == BLOCK_SAMPLES:
+        block = np.empty((BLOCK_SAMPLES, sound.channels), kind)
+        try:
+            frames = sound.buffer_read_into(block, kind)
+        except soundfile.LibsndfileError as error:
+            raise Unusable(f"{source}: corrupt audio ({error.error_string})") from None
+        if frames:
+            yield Sound(block[:frames] * np.float32(scale), sound.samplerate)

@@ -22,8 +22,11 @@ class Segment(NamedTuple):
 
 
 def read_ctm(name: Path | str, only: Container[str] | None = None) -> dict[str, list[Segment]]:
-    """The segments of each id, or of those in `only`, in time order."""
-    segments: dict[str, list[Segment]] = {}
+    """The segments of each id, or of those in `only`, in time order.
+
+    An id with several channels becomes one id for each, such as `call:A`.
+    """
+    channels: dict[str, dict[str, list[Segment]]] = {}
     for row in read_rows(name):
         if row.key.startswith(";;") or (only is not None and row.key not in only):
             continue
@@ -35,7 +38,12 @@ def read_ctm(name: Path | str, only: Container[str] | None = None) -> dict[str, 
             raise HsmError(f"{row.place}: the start and the duration cannot be negative")
         confidence = row.number(fields[4]) if len(fields) == 5 else None
         segment = Segment(start, start + duration, intern(fields[3]), confidence)
-        segments.setdefault(row.key, []).append(segment)
+        channels.setdefault(row.key, {}).setdefault(fields[0], []).append(segment)
+    segments = {
+        key if len(own) == 1 else f"{key}:{channel}": listed
+        for key, own in channels.items()
+        for channel, listed in own.items()
+    }
     for listed in segments.values():
         listed.sort(key=lambda segment: segment[:2])
     return segments

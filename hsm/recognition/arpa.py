@@ -1,13 +1,14 @@
 """ARPA files, plain or gzipped."""
 
 import gzip
+import math
 import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from hsm.errors import HsmError
-from hsm.io.tables import Row, rows_of
+from hsm.io.tables import Row, nfc, rows_of
 from hsm.recognition.ngrams import END, NEVER, START, Entry, LanguageModel
 
 MAX_NGRAMS = 10_000_000
@@ -23,10 +24,10 @@ def read_arpa(path: Path) -> LanguageModel:
     for order, count in enumerate(promised, 1):
         if row.key != f"\\{order}-grams:":
             raise HsmError(f"{row.place}: expected \\{order}-grams:")
-        heading, before = row, len(model)
+        heading, spelt = row, set[str]()
         while not (row := _next(rows, path)).key.startswith("\\"):
-            _add(model, row, order)
-        if (found := len(model) - before) != count:
+            _add(model, row, order, spelt)
+        if (found := len(spelt)) != count:
             raise HsmError(f"{heading.place}: {found} n-grams follow, where the header has {count}")
     if row.key != "\\end\\":
         raise HsmError(f"{row.place}: expected \\end\\")
@@ -50,7 +51,7 @@ def _contents(path: Path) -> bytes:
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             data = file.read(_MAX_BYTES + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise HsmError(f"{path}: is not a gzip file, or is truncated") from None
     if len(data) > _MAX_BYTES:
         raise HsmError(f"{path}: is over the limit of 1 GiB; prune the model")
@@ -76,8 +77,10 @@ def _header(rows: Iterator[Row], path: Path) -> tuple[list[int], Row]:
     return counts, row
 
 
-def _add(model: LanguageModel, row: Row, order: int) -> None:
-    fields = row.fields
+def _add(model: LanguageModel, row: Row, order: int, spelt: set[str]) -> None:
+    """`spelt` gathers the n-grams as written. Only spaces and tabs end a word, as in Kaldi."""
+    written = re.split("[ \t]+", row.rest)
+    fields = list(map(nfc, written))
     if len(fields) not in (order, order + 1):
         raise HsmError(f"{row.place}: expected a log probability, {order} word(s), and a back-off")
     ngram = tuple(fields[:order])
@@ -89,8 +92,12 @@ def _add(model: LanguageModel, row: Row, order: int) -> None:
         raise HsmError(f"{row.place}: {row.key} is above 0, so it is not a log probability")
     if entry.backoff > -NEVER:
         raise HsmError(f"{row.place}: {fields[-1]} is too large for a back-off")
-    if ngram in model:
+    if (spelling := " ".join(written[:order])) in spelt:
         raise HsmError(f'{row.place}: "{" ".join(ngram)}" is listed twice')
+    spelt.add(spelling)
     if order > 1 and (strays := [word for word in ngram if (word,) not in model]):
         raise HsmError(f'{row.place}: "{strays[0]}" is not among the unigrams')
+    if other := model.get(ngram):  # the same words, with their accents coded another way
+        total = math.log10(10**entry.probability + 10**other.probability)
+        entry = Entry(min(total, 0), max(entry, other).backoff)
     model[ngram] = entry

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsm.data.lexicon import Lexicon, read_lexicon, write_lexicon
+from hsm.data.lexicon import Lexicon, write_lexicon
 from hsm.errors import HsmError
 from hsm.extras import needing
-from hsm.io.atomic import write_text
+from hsm.io.atomic import atomic_folder, write_text
+from hsm.io.tables import read_rows
 from hsm.model import Topology
 
 with needing("asr"):
@@ -33,7 +34,7 @@ class Steps(NamedTuple):
     enters: np.ndarray  # 1 for a state's first frame
 
     @classmethod
-    def of(cls, topology: Topology) -> "Steps":
+    def of(cls, topology: Topology) -> Steps:
         steps = []
         for states in topology.states_by_unit.values():
             node = 0
@@ -57,29 +58,32 @@ class DecodingGraph:
         return " ".join(map("{} {}".format, topology.units, topology.unit_states))
 
     def save(self, folder: Path) -> None:
-        """The record comes last, so a folder that was left half written is refused."""
+        """It is written aside, so that a run that is killed leaves `folder` as it was."""
         if (folder / _LEXICON).exists() and not (folder / _RECORD).exists():
             raise HsmError(f"{folder}: has a {_LEXICON} that would be replaced; name a new folder")
-        write_text(folder / _RECORD, "{}")
-        write_lexicon(folder / _LEXICON, self.lexicon)
-        if not self.fst.write(str(folder / _FST)):
-            raise HsmError(f"{folder / _FST}: cannot write; is the disk full?")
-        record = {"shape": self.shape, "checksum": _checksum(folder)}
-        write_text(folder / _RECORD, json.dumps(record, ensure_ascii=False, indent=1))
+        with atomic_folder(folder) as new:
+            write_lexicon(new / _LEXICON, self.lexicon)
+            if not self.fst.write(str(new / _FST)):
+                raise HsmError(f"{folder / _FST}: cannot write; is the disk full?")
+            record = {"shape": self.shape, "checksum": _checksum(new)}
+            write_text(new / _RECORD, json.dumps(record, ensure_ascii=False, indent=1))
 
     @classmethod
-    def load(cls, folder: Path, topology: Topology) -> "DecodingGraph":
+    def load(cls, folder: Path, topology: Topology) -> DecodingGraph:
         try:
             record = json.loads((folder / _RECORD).read_bytes())
             intact, shape = record["checksum"] == _checksum(folder), record["shape"]
-        except (ValueError, KeyError, TypeError, FileNotFoundError):
+        except ValueError, KeyError, TypeError, FileNotFoundError:
             intact = False
         if not intact:
             raise HsmError(f"{folder}: is not a graph, or has changed; make it with hsm-make-graph")
         if shape != cls.shape_of(topology):
             raise HsmError(f"{folder}: was made for a model with other phones or states")
         fst = kaldifst.StdConstFst.read(str(folder / _FST))
-        return cls(fst, read_lexicon(folder / _LEXICON), shape)
+        lexicon: Lexicon = {}  # to the letter, since the labels count its words
+        for row in read_rows(folder / _LEXICON):
+            lexicon.setdefault(row.key, []).append(tuple(row.fields))
+        return cls(fst, lexicon, shape)
 
 
 def _checksum(folder: Path) -> str:

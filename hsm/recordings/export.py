@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hsm.annotations.elan import EafCopy
-from hsm.annotations.files import is_eaf, merged_tiers
+from hsm.annotations.files import Tie, distinct_tiers, is_eaf, read_document
 from hsm.annotations.textgrid import format_textgrid
 from hsm.annotations.tier import Tier
 from hsm.io.ctm import SILENCE, Segment
@@ -25,22 +25,28 @@ def export_recording(
     The files are written in place: the caller renames the folders when all are there.
     """
     audio = Path(recording.audio) if recording.audio else None
-    originals = sorted(map(Path, recording.annotations), key=is_eaf)
-    existing = merged_tiers(originals, audio)
+    tiers_of = {
+        tie: read_document(Path(tie.path)).shifted(tie.offset) for tie in recording.annotations
+    }
+    copied: Tie | None = next((tie for tie in tiers_of if is_eaf(tie.path)), None)
+    in_copy = tiers_of.pop(copied) if copied else []
+    others = [*tiers for tiers in tiers_of.values()]
     units, *dependents = _unit_tiers("phones" if words else "units", segments, hints)
     above = [Tier("words", [one for one in words if one.label != SILENCE])] if words else []
 
     carried = [
         tier if tier.points else tier._replace(segments=without_overlaps(tier.segments))
-        for tier in existing
+        for tier in distinct_tiers([*others, *in_copy])
     ]
-    grid = format_textgrid([*carried, *above, units, *dependents])
+    grid = format_textgrid([*carried, *above, units, *dependents], round(recording.duration, 2))
     _write(textgrid_folder / f"{recording.name}.TextGrid", grid)
 
     path = eaf_folder / f"{recording.name}.eaf"
-    document = EafCopy(next(filter(is_eaf, originals), None), audio, path.parent)
-    for tier in [tier for tier in existing if tier.name not in document.tier_names] + above:
-        document.add(tier)
+    original, origin = (Path(copied.path), copied.offset) if copied else (None, 0)
+    document = EafCopy(original, audio, origin, path.parent)
+    for tier in [*distinct_tiers([*in_copy, *others]), *above]:
+        if not any(tier is one for one in in_copy):
+            document.add(tier)
     document.add(units, dependents)
     _write(path, document.finish())
 

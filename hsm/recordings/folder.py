@@ -1,12 +1,13 @@
 """The recordings in a folder, their ids, and the annotation files beside them."""
 
+import mimetypes
 import os
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from hsm.annotations.tier import unused_name
-from hsm.errors import HsmError
+from hsm.errors import HsmError, and_more
 from hsm.io.tables import nfc
 
 # In order of preference: of session.wav and session.mp4, the first gets the id "session".
@@ -15,17 +16,19 @@ AUDIO_SUFFIXES = tuple(
         r"\S+",
         """.wav .wave .bwf .rf64 .w64 .flac .aif .aiff .aifc .caf .au .sph .nist .wv1 .ogg .oga
         .opus .mp3 .mp2 .m4a .aac .amr .3ga .wma .mka .mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg
-        .mts .m2ts .3gp .wmv .ogv""",
+        .mts .m2ts .3gp .wmv .ogv .m2t .ts .mod .tod .mxf .vob .dv .flv .f4v .3g2 .3gpp .asf .qt
+        .mqv .insv .divx .m4b .m4r .mpa .ac3 .eac3 .wv .ape .spx .weba .awb .gsm .dss .voc .snd""",
     )
 )
 ANNOTATION_SUFFIXES = (".eaf", ".textgrid")
+_DOCUMENT_SUFFIXES = (".pfsx", ".lab", ".ctm", ".pdf", ".json", ".doc", ".docx", ".xls", ".xlsx")
 
 
 def is_data_directory(folder: Path) -> bool:
     return (folder / "wav.scp").exists()
 
 
-def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+def find_files(folder: Path, suffixes: Collection[str] | None) -> list[Path]:
     """Sorted and relative to `folder`. Hidden names are left out, and links are followed."""
 
     def fail(error: OSError) -> None:
@@ -41,8 +44,21 @@ def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
                 visited.add(real)
         inside = Path(parent).relative_to(folder)
         paths = (inside / name for name in names if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in suffixes]
+        found += [path for path in paths if suffixes is None or path.suffix.lower() in suffixes]
     return sorted(found)
+
+
+def find_ignored(folder: Path) -> dict[Path, str]:
+    """For each suffix that may be a recorder's but is not known, its first file and a remark."""
+    by_suffix: dict[str, list[Path]] = {}
+    for path in find_files(folder, None):
+        by_suffix.setdefault(path.suffix.lower(), []).append(path)
+    return {
+        paths[0]: f"is ignored for its suffix{and_more(paths)}; if it is a recording, convert it"
+        for suffix, paths in by_suffix.items()
+        if suffix not in (*AUDIO_SUFFIXES, *ANNOTATION_SUFFIXES, *_DOCUMENT_SUFFIXES)
+        and not mimetypes.types_map.get(suffix, "").startswith(("text/", "image/"))
+    }
 
 
 def stem_of(path: Path) -> str:

@@ -1,26 +1,21 @@
 """A folder of recordings as a data directory."""
 
+import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hsm.annotations.files import merged_tiers
 from hsm.data.directory import DataDirectory, Utterance
 from hsm.errors import HsmError, Unusable, and_more
 from hsm.features.framing import SAMPLE_RATE
-from hsm.io.audio import stream_audio
+from hsm.io.audio import Audio
 from hsm.io.tables import nfc, write_table
 from hsm.recordings.catalogue import Recording, save_catalogue
-from hsm.recordings.folder import (
-    ANNOTATION_SUFFIXES,
-    by_stem,
-    find_files,
-    find_recordings,
-    id_of,
-    stem_of,
-)
+from hsm.recordings.folder import find_ignored, find_recordings, id_of
+from hsm.recordings.marks import read_marks
 from hsm.recordings.pauses import Speech, find_speech
+from hsm.recordings.spans import Span, outside, union
 from hsm.recordings.turns import TurnFinder
 
 SKIPPED_FILES = "skipped_files.txt"
@@ -32,23 +27,38 @@ def survey(path: Path, channel: int | None) -> Speech | str:
     if re.search("[\r\n\ufeff\ud800-\udfff]", source):
         return "has a line break, or bytes that are not UTF-8, in its name; rename it"
     try:
-        return find_speech(stream_audio(source, SAMPLE_RATE, channel))
+        audio = Audio(source, SAMPLE_RATE, channel)
+        return find_speech(audio)._replace(lost=audio.lost)
     except Unusable as reason:
         return str(reason).removeprefix(f"{source}: ")
     except OSError as error:
         return f"cannot be read: {error.strerror}"
 
 
-def without_speakers(data: DataDirectory, names: Collection[str], place: Path) -> DataDirectory:
+def without_speakers(
+    data: DataDirectory, names: Collection[str], place: Path
+) -> tuple[DataDirectory, dict[str, str]]:
+    """An utterance in which one of them can be heard goes too, and is listed."""
     if not (unwanted := set(map(nfc, names))):
-        return data
+        return data, {}
     if unknown := sorted(unwanted - {one.speaker for one in data.utterances.values()}):
         raise HsmError(f'{place}: has no speaker "{unknown[0]}" to leave out; see its utt2spk')
-    kept = {key: one for key, one in data.utterances.items() if one.speaker not in unwanted}
+    theirs: dict[str, list[Span]] = {}
+    for one in data.utterances.values():
+        if one.speaker in unwanted:
+            theirs.setdefault(one.recording, []).append((one.start, one.end or math.inf))
+    theirs = {key: union(spans) for key, spans in theirs.items()}
+    kept, skipped = {}, {}
+    for key, one in data.utterances.items():
+        span = one.start, one.end or math.inf
+        if list(outside(span, theirs.get(one.recording, []))) == [span]:
+            kept[key] = one
+        elif one.speaker not in unwanted:
+            skipped[key] = "overlaps a speaker who is left out"
     if not kept:
         raise HsmError(f"{place}: every speaker is left out")
     recordings = {one.recording: data.recordings[one.recording] for one in kept.values()}
-    return DataDirectory(recordings, kept)
+    return DataDirectory(recordings, kept), skipped
 
 
 @dataclass
@@ -74,7 +84,9 @@ def import_folder(
     found, result = find_recordings(folder), Imported()
     if found.keys() != surveys.keys():
         raise HsmError(f"{folder}: its files changed while they were being read; run again")
-    beside = by_stem(find_files(folder, ANNOTATION_SUFFIXES))
+    marks, unused = read_marks(folder, {key: path for key, (_, path) in found.items()}, finder)
+    for path, reason in (unused | find_ignored(folder)).items():
+        result.skipped[id_of(nfc(path.as_posix()))] = reason
     faults = []
     for key, (name, path) in found.items():
         speech, shown = surveys[key], id_of(nfc(path.as_posix()))
@@ -83,20 +95,12 @@ def import_folder(
             faults.append(f"{shown} {speech}")
             continue
         audio = folder.absolute() / path
-        annotations = [folder.absolute() / one for one in beside.get(stem_of(path), [])]
-        try:
-            tiers = merged_tiers(annotations, audio)
-        except HsmError as error:
-            if finder.tier_patterns or finder.excluded:
-                raise
-            result.skipped[id_of(stem_of(path)) + ":tiers"] = f"not carried over, as {error}"
-            tiers, annotations = [], []
-        turns = finder.turns(key, path, speech, tiers)
+        turns, pauses = finder.turns(key, path, speech, marks[key].chosen, marks[key].unwanted)
         result.recordings[key] = Recording(
-            name, str(audio), speech.duration, list(map(str, annotations))
+            name, str(audio), speech.duration, marks[key].ties, pauses
         )
         if not turns:
-            left_out = "has only speakers who are left out, or an empty tier"
+            left_out = "has only overlaps, speakers who are left out, or an empty tier"
             result.skipped[shown] = left_out if speech.spans else "holds no speech"
             continue
         result.data.recordings[key] = str(audio)
@@ -110,6 +114,7 @@ def import_folder(
             f"half: {faults[0]}{and_more(faults)}"
         )
     finder.check_names(folder)
+    result.skipped |= _left_out(finder)
     if not result.data.utterances:
         left = " that is not left out" if finder.excluded else ""
         raise HsmError(
@@ -122,3 +127,18 @@ def import_folder(
             f"is {min_speech:.0f} s; add recordings, or apply a model with --trained"
         )
     return result
+
+
+def _left_out(finder: TurnFinder) -> dict[str, str]:
+    """Totals, under keys that sort before the files' names."""
+    totals = {}
+    if finder.excluded:
+        totals["(excluded)"] = f"{finder.excluded_seconds:.1f} s in which an excluded speaker talks"
+    if finder.overlap_seconds:
+        totals["(overlaps)"] = (
+            f"{finder.overlap_seconds:.1f} s in which two people talk at once, "
+            f"which is all of {finder.covered_turns} turn(s)"
+        )
+    if finder.untimed_turns:
+        totals["(unaligned)"] = f"{finder.untimed_turns} annotation(s) that have no times"
+    return totals

@@ -4,7 +4,7 @@ Only stretches that stay near the background level are dropped. What is silence 
 utterance is left to the model.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,8 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hsm.features.framing import SAMPLE_RATE
-
-Span = tuple[float, float]
+from hsm.recordings.spans import Span
 
 _STEPS = 50  # levels a second
 _STEP = SAMPLE_RATE // _STEPS
@@ -28,12 +27,15 @@ _FAINT = 15.0  # dB below the loudest level nearby
 _LEAST_LOUD = 15  # steps that are not faint, for a stretch to be an utterance of its own
 _MARGIN = 15  # steps of a pause that stay with the speech on each side
 _LONGEST = 10 * _STEPS
+_CLIP = 3 * _STEPS
+_CLIP_LEVEL = -5.0  # dB; about 45 under a full-scale tone
 _SHORTEST = 2 * _STEPS  # of the parts of a stretch that had no pause
 
 
 class Speech(NamedTuple):
     duration: float  # of the recording
     spans: list[Span]
+    lost: Sequence[Span] = ()  # where the file lacks sound
 
 
 def find_speech(audio: Iterable[np.ndarray]) -> Speech:
@@ -42,7 +44,8 @@ def find_speech(audio: Iterable[np.ndarray]) -> Speech:
     if not len(levels):
         return Speech(duration, [])
     active, loud = _activity(levels)
-    if not active.any():
+    # A clip cut tightly around a word has no background to stand out from.
+    if not active.any() and not (len(levels) <= _CLIP and np.median(levels) > _CLIP_LEVEL):
         return Speech(duration, [])
     if len(levels) <= _LONGEST:
         return Speech(duration, [(0.0, duration)])

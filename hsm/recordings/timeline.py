@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from hsm.data.directory import DataDirectory
 from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
 from hsm.recordings.catalogue import Recording
+from hsm.recordings.spans import Span
 
 Part = tuple[float, list[Segment]]  # where an utterance starts, and its segments
 
@@ -19,32 +20,28 @@ def without_overlaps(segments: Iterable[Segment]) -> list[Segment]:
     return kept
 
 
-def join_parts(parts: Iterable[Part], duration: float) -> list[Segment]:
-    """From 0 to `duration` or the last part's end, on the frame grid. Gaps become silence."""
+def join_parts(parts: Iterable[Part], pauses: Iterable[Span]) -> list[Segment]:
+    """On the frame grid, with the pauses as silence. Time that is in neither has no segment."""
 
     def on_grid(seconds: float) -> float:
         return round(seconds * FRAMES_PER_SECOND) / FRAMES_PER_SECOND
 
-    line: list[Segment] = []
-
-    def extend(end: float, label: str, confidence: float | None) -> None:
-        start = line[-1].end if line else 0.0
-        if end <= start:
-            return
-        if label == SILENCE and line and line[-1].label == SILENCE:
-            before = line.pop()
-            if confidence is not None and before.confidence is not None:
-                share = (start - before.start) / (end - before.start)
-                confidence += share * (before.confidence - confidence)
-            start = before.start
-        line.append(Segment(start, end, label, confidence))
-
-    for offset, segments in sorted(parts, key=lambda part: part[0]):
+    placed = [Segment(on_grid(start), on_grid(end), SILENCE, 1.0) for start, end in pauses]
+    for offset, segments in parts:
         offset = on_grid(offset)
-        extend(offset, SILENCE, 1.0)
-        for one in segments:
-            extend(on_grid(offset + one.end), one.label, one.confidence)
-    extend(on_grid(duration), SILENCE, 1.0)
+        placed += [
+            Segment(on_grid(offset + start), on_grid(offset + end), label, confidence)
+            for start, end, label, confidence in segments
+        ]
+    line: list[Segment] = []
+    for one in without_overlaps(placed):
+        if line and one.label == line[-1].label == SILENCE and one.start == line[-1].end:
+            before, confidence = line.pop(), one.confidence
+            if confidence is not None and before.confidence is not None:
+                share = (one.start - before.start) / (one.end - before.start)
+                confidence += share * (before.confidence - confidence)
+            one = Segment(before.start, one.end, SILENCE, confidence)
+        line.append(one)
     return line
 
 
@@ -56,5 +53,5 @@ def recording_timelines(
         if key in units and utterance.recording in parts:
             parts[utterance.recording].append((utterance.start, units[key]))
     for key, listed in parts.items():
-        if line := join_parts(listed, recordings[key].duration):
+        if line := join_parts(listed, recordings[key].pauses):
             yield key, line

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from hsm.errors import Unusable
 from hsm.features.framing import SAMPLE_RATE
-from hsm.io.audio import stream_audio
+from hsm.io.audio import Audio
 from hsm.report.inventory import Clip
 
 _WINDOW, _HOP, _FFT_SIZE = 128, 40, 256  # a wide band, as phoneticians read it
@@ -30,9 +30,11 @@ def cut_clips(
     for recording, parts in by_recording.items():
         position, last = 0, max(clip.end for clip in parts) * SAMPLE_RATE
         with suppress(Unusable):  # damage after the utterances that could be decoded
-            for block in stream_audio(sources[recording], SAMPLE_RATE, channel):
+            for block in Audio(sources[recording], SAMPLE_RATE, channel):
                 for clip, pieces in parts.items():
-                    start, end = (round(time * SAMPLE_RATE) - position for time in clip[1:3])
+                    start, end = (
+                        round(time * SAMPLE_RATE) - position for time in (clip.start, clip.end)
+                    )
                     if end > 0 and start < len(block):
                         pieces.append(block[max(start, 0) : end].copy())
                 position += len(block)
@@ -48,7 +50,7 @@ def cut_clips(
 
 def sound_uri(samples: np.ndarray) -> str:
     """FLAC keeps time to the sample. Eleven bits at an even loudness make it small."""
-    steps = np.round(samples * (900 / max(abs(samples).max(), 1e-4))).astype(np.int16)
+    steps = np.round(samples * (900 / max(float(abs(samples).max()), 1e-4))).astype(np.int16)
     file = io.BytesIO()
     soundfile.write(file, steps * np.int16(32), SAMPLE_RATE, format="FLAC")
     return _uri("audio/flac", file.getvalue())

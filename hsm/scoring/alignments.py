@@ -11,6 +11,7 @@ from hsm.errors import HsmError
 from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment, read_ctm
 from hsm.io.tables import nfc, read_rows, read_table
 from hsm.recordings.folder import ANNOTATION_SUFFIXES, by_stem, find_files, id_of
+from hsm.scoring.frames import UNLABELLED
 
 Alignment = dict[str, list[Segment]]
 
@@ -37,6 +38,13 @@ def read_alignment(name: str, tier: str | None = None, rate: float | None = None
     if rate or (path.is_file() and _holds_frames(path)):
         return _read_frame_table(name, rate)
     return read_ctm(name)
+
+
+def has_times(name: str, rate: float | None) -> bool:
+    """Or else it has a label for each frame, and a wrong rate shows in its length."""
+    path = Path(name)
+    by_frame = rate or name.startswith(("ark:", "ark,t:")) or path.suffix.lower() == ".jsonl"
+    return not by_frame and not (path.is_file() and _holds_frames(path))
 
 
 def read_reference(name: str, tier: str | None, phone_map: Path | None) -> Alignment:
@@ -67,7 +75,7 @@ def _from_frames(labels: Iterable[object], rate: float | None) -> list[Segment]:
         start = end
     if rate and segments:
         segments[-1] = segments[-1]._replace(end=(start + 1) / rate)
-    return segments
+    return [one for one in segments if one.label != str(UNLABELLED)]
 
 
 def _read_frame_table(name: str, rate: float | None) -> Alignment:
@@ -83,20 +91,20 @@ def _read_jsonl(name: str, rate: float | None) -> Alignment:
         try:
             record = json.loads(f"{row.key} {row.rest}")
             alignment[nfc(record["file"])] = _from_frames(record["units"], rate)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise HsmError(f'{row.place}: expected {{"file": "id", "units": [...]}}') from None
     return alignment
 
 
 def _read_annotations(folder: Path, paths: Sequence[Path], name: str | None) -> Alignment:
     """Blank time is silence, unless the tiers label their silences: then it is not scored."""
-    from hsm.annotations.files import merged_tiers
+    from hsm.annotations.files import read_tiers
 
     if not paths:
         raise HsmError(f"{folder}: holds no TextGrid or ELAN file")
     lines = {}
     for stem, files in by_stem(paths).items():
-        tier = _choose(merged_tiers(folder / one for one in files), name, folder / files[0])
+        tier = _choose([*read_tiers(folder / one) for one in files], name, folder / files[0])
         lines[id_of(stem)] = [one._replace(label=nfc(one.label.strip())) for one in tier.segments]
     if any(one.label.casefold() in _SILENCE_LABELS for line in lines.values() for one in line):
         return {key: [one for one in line if one.label] for key, line in lines.items()}
@@ -114,11 +122,11 @@ def _with_silence(segments: list[Segment]) -> list[Segment]:
 
 
 def _choose(tiers: list[Tier], name: str | None, place: Path) -> Tier:
-    listed = {nfc(tier.name): tier for tier in tiers if not tier.points}
+    listed = {nfc(tier.name): tier for tier in reversed(tiers) if not tier.points}
     if name and nfc(name) in listed:
         return listed[nfc(name)]
     usual = [key for one in _USUAL_TIERS for key in listed if key.casefold() == one]
     if not name and (usual or len(listed) == 1):
         return listed[(usual or list(listed))[0]]
     cause = f'has no tier "{name}"' if name else "has no tier that is plainly the phones"
-    raise HsmError(f"{place}: {cause}; name one of: {', '.join(listed)}")
+    raise HsmError(f"{place}: {cause}; name one of: {', '.join(sorted(listed))}")

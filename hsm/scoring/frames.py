@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsm.errors import HsmError, and_more
-from hsm.io.ctm import FRAMES_PER_SECOND, Segment
+from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
 
 Alignment = Mapping[str, Sequence[Segment]]
 
@@ -24,6 +24,7 @@ class PairedFrames:
     reference: np.ndarray  # (T,) indices into phones
     hypothesis: np.ndarray  # (T,) indices into units
     stretches: np.ndarray  # where each unbroken run of labelled frames starts, and T
+    uncovered: int = 0  # frames of the reference for which the hypothesis has no label
 
     def confusion(self) -> np.ndarray:
         """(phones, units) counts of frames."""
@@ -32,35 +33,53 @@ class PairedFrames:
         return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def pair_frames(reference: Alignment, hypothesis: Alignment) -> PairedFrames:
-    if missing := [key for key in reference if key not in hypothesis]:
+def pair_frames(
+    reference: Alignment, hypothesis: Alignment, *, timed: bool = True, analysed_only: bool = False
+) -> PairedFrames:
+    """Time that the hypothesis lacks counts as silence, or with `analysed_only` not at all.
+
+    Unless it is `timed`, a hypothesis that stops short is taken to have another frame rate.
+    """
+    missing = [key for key in reference if key not in hypothesis]
+    if missing and not analysed_only:
         raise HsmError(f'the hypothesis lacks "{missing[0]}"{and_more(missing)} of the reference')
     phones: dict[str, int] = {}
     units: dict[str, int] = {}
-    wanted, found, lengths = [], [], [0]
+    wanted, found, lengths, uncovered = [], [], [0], 0
     for key in sorted(reference):
         truth = frame_labels(reference[key], phones, f'the reference of "{key}"')
-        guess = frame_labels(hypothesis[key], units, f'the hypothesis of "{key}"')
+        guess = frame_labels(hypothesis.get(key, []), units, f'the hypothesis of "{key}"')
         scored = np.flatnonzero(truth != UNLABELLED)
         if not len(scored):
             continue
         shortfall = scored[-1] + 1 - len(guess)
-        if shortfall > _MAX_SHORTFALL or not len(guess):
+        if not timed and not analysed_only and (shortfall > _MAX_SHORTFALL or not len(guess)):
             raise HsmError(
                 f'the hypothesis of "{key}" stops {shortfall} frames short; '
                 "if its labels are not 10 ms apart, give --frame-rate"
             )
-        guess = guess[np.minimum(scored, len(guess) - 1)]
-        if guess.min() == UNLABELLED:
-            time = scored[guess.argmin()] / FRAMES_PER_SECOND
-            raise HsmError(f'the hypothesis of "{key}" has a gap at {time} s; label pauses "sil"')
+        last = guess[-1] if len(guess) and shortfall <= _MAX_SHORTFALL else UNLABELLED
+        guess = np.append(guess, last)[np.minimum(scored, len(guess))]
+        if (covered := guess != UNLABELLED).sum() < len(guess):
+            uncovered += len(guess) - int(covered.sum())
+            if analysed_only:
+                scored, guess = scored[covered], guess[covered]
+            else:
+                guess[~covered] = units.setdefault(SILENCE, len(units))
+        if not len(scored):
+            continue
         wanted.append(truth[scored])
         found.append(guess)
         lengths += np.diff([-1, *np.flatnonzero(np.diff(scored) > 1), len(scored) - 1]).tolist()
     if not wanted:
         raise HsmError("the reference labels no frames")
     return PairedFrames(
-        list(phones), list(units), np.concatenate(wanted), np.concatenate(found), np.cumsum(lengths)
+        list(phones),
+        list(units),
+        np.concatenate(wanted),
+        np.concatenate(found),
+        np.cumsum(lengths),
+        uncovered,
     )
 
 

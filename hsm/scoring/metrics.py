@@ -22,10 +22,14 @@ def score(frames: PairedFrames) -> dict[str, float]:
         "pnmi": phone_normalised_mutual_information(confusion),
         "per": phone_error_rate(frames, confusion.argmax(axis=0)),
     }
-    return {name: round(100 * float(share), 2) for name, share in shares.items()} | {
-        "units": len(set(used) - {SILENCE}),
-        "frames": len(frames.reference),
-    }
+    return (
+        {name: round(100 * float(share), 2) for name, share in shares.items()}
+        | {
+            "units": len(set(used) - {SILENCE}),
+            "frames": len(frames.reference),
+        }
+        | ({"unanalysed_frames": frames.uncovered} if frames.uncovered else {})
+    )
 
 
 def normalised_mutual_information(confusion: np.ndarray) -> float:

@@ -26,7 +26,7 @@ def summarise(folder: Path) -> Summary:
         try:
             scores = json.loads(path.read_bytes())
             runs.append([float(scores[name]) for name in _COLUMNS])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise HsmError(f"{path}: is not what hsm-score prints") from None
     if not runs:
         raise HsmError(f"{folder}: has no folder with a scores.json")

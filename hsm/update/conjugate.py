@@ -25,7 +25,7 @@ class ConjugateMixtures:
     @classmethod
     def from_moments(
         cls, moments: Moments, state: np.ndarray, acoustic_scale: float = 1.0
-    ) -> "ConjugateMixtures":
+    ) -> ConjugateMixtures:
         frames = acoustic_scale * moments.occupancy[:, None]
         count = _PRIOR_COUNT + frames
         mean = acoustic_scale * moments.first_order / count

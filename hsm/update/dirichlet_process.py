@@ -22,7 +22,7 @@ class Sticks:
     left: np.ndarray  # (U,)
 
     @classmethod
-    def from_counts(cls, counts: np.ndarray, concentration: float = 1.0) -> "Sticks":
+    def from_counts(cls, counts: np.ndarray, concentration: float = 1.0) -> Sticks:
         """Coordinate ascent from `concentration`. The commonest units go first, which is best."""
         order = np.argsort(-counts, kind="stable")
         later = np.append(np.cumsum(counts[order][:0:-1])[::-1], 0)

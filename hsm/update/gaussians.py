@@ -27,7 +27,7 @@ class Moments(NamedTuple):
     first_order: Any  # (..., D)
     second_order: Any  # (..., D)
 
-    def select(self, gaussians: slice | np.ndarray) -> "Moments":
+    def select(self, gaussians: slice | np.ndarray) -> Moments:
         return Moments(*(one[gaussians] for one in self))
 
 
@@ -39,13 +39,13 @@ class Standardiser:
     scale: np.ndarray  # (D,)
 
     @classmethod
-    def of_frames(cls, frames: np.ndarray) -> "Standardiser":
+    def of_frames(cls, frames: np.ndarray) -> Standardiser:
         centre, square = frames.mean(0, np.float64), np.square(frames).mean(0, np.float64)
         # A constant feature still needs a scale, above the rounding of float32 statistics.
         return cls(centre, np.sqrt(np.maximum(square - centre**2, 1e-6 + 1e-3 * square)))
 
     @classmethod
-    def of_model(cls, model: Model) -> "Standardiser":
+    def of_model(cls, model: Model) -> Standardiser:
         return cls(model.posterior["centre"], model.posterior["scale"])
 
     def moments(self, stats: Stats) -> Moments:

@@ -20,10 +20,10 @@ class Mixtures:
     weights: np.ndarray  # (C,)
 
     @classmethod
-    def flat(cls, states: int, dimension: int) -> "Mixtures":
+    def flat(cls, states: int, dimension: int) -> Mixtures:
         return cls(np.zeros((states, dimension)), np.ones((states, dimension)), np.ones(states))
 
-    def update(self, topology: Topology, moments: Moments) -> "Mixtures":
+    def update(self, topology: Topology, moments: Moments) -> Mixtures:
         enough = (moments.occupancy >= _MIN_OCCUPANCY)[:, None]
         counts = np.maximum(moments.occupancy, _MIN_OCCUPANCY)[:, None]
         means = moments.first_order / counts
@@ -36,7 +36,7 @@ class Mixtures:
             weights / topology.sum_by_state(weights)[topology.gaussian_state],
         )
 
-    def split(self, topology: Topology, wanted: np.ndarray) -> "Mixtures":
+    def split(self, topology: Topology, wanted: np.ndarray) -> Mixtures:
         """Halve each state's heaviest Gaussians until it has `wanted` (S,) of them."""
         parts = []
         for first, count, goal in zip(

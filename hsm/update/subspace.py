@@ -26,7 +26,7 @@ class Normal(NamedTuple):
         terms = self.variance + self.mean**2 - 1 - self.variance.log()
         return terms.sum(dtype=torch.float64) / 2
 
-    def after_one(self) -> "Normal":
+    def after_one(self) -> Normal:
         """[1, x] along the last axis."""
         return Normal(pad(self.mean, (1, 0), value=1), pad(self.variance, (1, 0)))
 

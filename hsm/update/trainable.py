@@ -27,7 +27,7 @@ def check_trainable(model: Model, path: Path, *kinds: str) -> None:
     try:
         rows = _refreshed(model).natural_parameters
         sound = rows.shape == model.natural_parameters.shape and np.isfinite(rows).all()
-    except (KeyError, IndexError, TypeError, ValueError, RuntimeError):
+    except KeyError, IndexError, TypeError, ValueError, RuntimeError:
         sound = False
     if not sound:
         raise HsmError(f"{path}: its posterior is incomplete or damaged, so it cannot be trained")

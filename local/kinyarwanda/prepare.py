@@ -22,7 +22,7 @@ def prepare(corpus: Path, out: Path, minutes: float) -> str:
         numbers = ast.literal_eval(charset.read_text("utf-8"))  # Python, despite its name
         letters = {str(number): letter for letter, number in numbers.items()}
         texts = {row.key: "".join(letters[n] for n in row.fields) for row in read_rows(coded)}
-    except (SyntaxError, ValueError, KeyError):
+    except SyntaxError, ValueError, KeyError:
         raise HsmError(f"{charset}: does not decode {coded.name}") from None
     prompts = aikuma.read_prompts(corpus, texts, "ishimwe")
     spelling = read_rules(Path(__file__).with_name("spelling.txt"))

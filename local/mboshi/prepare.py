@@ -63,7 +63,7 @@ def read_limsi(path: Path) -> dict[str, list[Segment]]:
             key, triphone, _, *counts = line.split(" ")
             first, *durations = map(int, counts)
             phone = triphone.partition(":")[2][1]
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise HsmError(f"{path}:{number}: expected `id n:triphone 1 frame d1 d2 d3`") from None
         segments = alignments.setdefault(key, [])
         start, end = first / FRAMES_PER_SECOND, (first + sum(durations)) / FRAMES_PER_SECOND
