@@ -4,9 +4,7 @@
 #
 # Usage: ./run_tests.sh [pytest's arguments]
 #  e.g.: ./run_tests.sh -k inference
-. "$(dirname "$0")/steps/lib/common.sh"
-. "$HSM_ROOT/steps/lib/environment.sh"
-
+. "$(dirname "$0")/steps/lib/recipe.sh"
 ensure_environment test
-cd "$HSM_ROOT"
+cd "$HSM_ROOT" || exit
 exec "$HSM_PYTHON" -m pytest "$@"

@@ -91,6 +91,11 @@ def _outside_the_recipe(work: Workload, size: str, exp: Path, out: Path) -> Iter
     data, target, ctm = work.data(size), exp / "data/target", exp / "units.ctm"
     text, lexicon = data / "text", data / "lexicon.txt"
     yield "hsm-validate-data", data
+    yield "hsm-lock-folder", exp / "stages/lock", 2, 1
+    yield "hsm-compute-mfcc", data, f"ark:{out}/mfcc.ark"
+    yield "hsm-compute-feats", exp / "final.mdl", data, f"ark:{out}/feats.ark"
+    yield "hsm-describe-model", exp / "final.mdl"
+    yield "hsm-digest-inputs", data
     yield "hsm-pool-data", data, out / "pooled"
     yield "hsm-score", ctm, ctm
     yield "hsm-score-words", "--lexicon", lexicon, text, text

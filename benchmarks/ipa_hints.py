@@ -28,7 +28,7 @@ def hit_rate(frames: PairedFrames, hints: Mapping[str, Sequence[str]], prior: Mo
 
 def main(exp: Path, prior_file: Path, reference: Path) -> None:
     frames = pair_frames(read_ctm(reference), read_ctm(exp / "units.ctm"))
-    hints, prior = Model.load(exp / "final.mdl").settings["hints"], Model.load(prior_file)
+    hints, prior = Model.load(exp / "final.mdl").hints, Model.load(prior_file)
     for top in (1, 3):
         first = {unit: symbols[:top] for unit, symbols in hints.items()}
         print(f"among the first {top}: {hit_rate(frames, first, prior):.1f}%")

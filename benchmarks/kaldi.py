@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import measure
+from hsm.acoustic import Topology
 from hsm.data.lexicon import read_lexicon
 from hsm.io.tables import read_table, write_table
-from hsm.model import Model, Topology
+from hsm.model import Model
 from hsm.recognition.arpa import read_arpa
 from hsm.recognition.compose import grammar_fst, lexicon_fst
 
@@ -39,13 +40,20 @@ def _start(model: Model, folder: Path, *options: str, ergodic: bool = False) -> 
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "topo").write_text(f"<Topology> {' '.join(entries)} </Topology>\n")
     outputs = folder / "0.mdl", folder / "tree"
-    measure("gmm-init-mono", "--binary=false", *options, folder / "topo", model.dimension, *outputs)
+    measure(
+        "gmm-init-mono",
+        "--binary=false",
+        *options,
+        folder / "topo",
+        model.acoustic.dimension,
+        *outputs,
+    )
 
 
 def convert_model(model: Model, folder: Path) -> Path:
     """Our Gaussians as FOLDER/final.mdl, so that both toolkits do the same work."""
     _start(model, folder)
-    rows = model.natural_parameters.astype(np.float64)
+    rows = model.acoustic.natural_parameters.astype(np.float64)
     mixtures = map(_mixture, np.split(rows, model.topology.first_gaussian[1:]))
     flat = (folder / "0.mdl").read_text()
     (folder / "final.txt").write_text(flat.partition("<DiagGMM>")[0] + "".join(mixtures))
@@ -56,12 +64,12 @@ def convert_model(model: Model, folder: Path) -> Path:
 def write_loop(model: Model, path: Path) -> Path:
     """Our phone loop as a graph for gmm-decode-faster."""
     arcs = ["0"]
-    for unit, weight in enumerate(model.log_unit_weights):
+    for unit, weight in enumerate(model.acoustic.log_unit_weights):
         states = model.topology.states_by_unit[model.topology.units[unit]]
         # State s is node s + 1, with the transition ids 2s + 1 to stay and 2s + 2 to leave.
         arcs.append(f"0 {states[0] + 1} 0 {unit + 1} {-weight}")
         for state in states:
-            stay, leave = -model.log_transitions[state]
+            stay, leave = -model.acoustic.log_transitions[state]
             following = state + 2 if state < states[-1] else 0
             arcs.append(f"{state + 1} {state + 1} {2 * state + 1} 0 {stay}")
             arcs.append(f"{state + 1} {following} {2 * state + 2} 0 {leave}")
@@ -112,7 +120,7 @@ def train_monophones(ours: Model, data: Path, folder: Path) -> Path:
     compile_transcripts(ours.topology, data, folder)
     measure("align-equal-compiled", f"ark:{folder}/graphs.ark", feats, f"ark:{folder}/ali.ark")
     measure("gmm-copy", folder / "0.mdl", model)
-    first, last = len(ours.topology.state_unit), len(ours.natural_parameters)
+    first, last = len(ours.topology.state_unit), len(ours.acoustic.natural_parameters)
     for iteration in range(_ITERATIONS):
         beam = (6 if iteration == 1 else 10) if iteration in _REALIGNING else None
         training_pass(model, data, folder, beam)

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import kaldi
 from benchmarks.timing import ROOT, lengths_of, measure, print_heading, print_row, seconds_of_g
 from benchmarks.workload import STEPS, Workload
-from hsm.features.reader import FeatureReader
+from hsm.features.archives import FeatureReader
 from hsm.io.archive import write_archive
 from hsm.model import Model
 
@@ -92,7 +92,11 @@ def beside_peers(work: Workload) -> None:
 @threadpool_limits.wrap(1)
 def _hmmlearn(model: Model, feats: str) -> float:
     """CPU seconds a frame for one iteration of the loop's 300 speech states, on ten utterances."""
-    rows, size, states = model.natural_parameters[-1200:].astype(np.float64), model.dimension, 300
+    rows, size, states = (
+        model.acoustic.natural_parameters[-1200:].astype(np.float64),
+        model.acoustic.dimension,
+        300,
+    )
     peer = GMMHMM(states, 4, n_iter=1, init_params="", params="mcw", implementation="scaling")
     peer.covars_ = (-0.5 / rows[:, size:-1]).reshape(states, 4, size)
     peer.means_ = rows[:, :size].reshape(states, 4, size) * peer.covars_

@@ -8,14 +8,15 @@ features, lexicon, language model, number of Gaussians and tuning.
 
 import sys
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 from benchmarks import kaldi
 from benchmarks.timing import measure, print_heading, print_row
 from hsm.io.tables import read_table
-from hsm.model import Model
-from hsm.recognition.tuning import Search, tune
+from hsm.model import Model, Search
+from hsm.recognition.tuning import tune
 from hsm.scoring.words import Text, word_scores
 
 _BEAMS = (4, 5, 6, 7, 8, 9, 10, 12)
@@ -30,7 +31,7 @@ def read_text(path: Path) -> dict[str, list[str]]:
 
 
 def decode_with(command: list[object], out: Path, settings: Search) -> tuple[Text, float]:
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in settings._asdict().items()]
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in asdict(settings).items()]
     seconds = measure(command[0], *options, *command[1:]).seconds
     return read_text(out), seconds
 
@@ -53,7 +54,7 @@ def compare_decoding(decoders: dict[str, tuple[Decoder, Search]], reference: Tex
     results: dict[str, list[tuple[float, float]]] = {name: [] for name in decoders}
     for beam in _BEAMS:
         for name, (decode, settings) in decoders.items():
-            words, seconds = decode(settings._replace(beam=beam))
+            words, seconds = decode(replace(settings, beam=beam))
             results[name].append((word_scores(reference, words)["wer"], round(seconds, 2)))
         print_row(beam, *(cell for listed in results.values() for cell in listed[-1]))
 
@@ -80,7 +81,7 @@ def main(exp: Path, text: Path, folder: Path) -> None:
     )
 
     def widened(settings: Search) -> Search:
-        return settings._replace(beam=settings.beam + _EXTRA_BEAM)
+        return replace(settings, beam=settings.beam + _EXTRA_BEAM)
 
     def count_errors(settings: Search) -> int:
         scores = word_scores(held_out, trial(widened(settings))[0])
@@ -101,7 +102,7 @@ def main(exp: Path, text: Path, folder: Path) -> None:
 
     out = folder / "ours.txt"
     command = ["hsm-recognise", model, exp / "graph/all", f"scp:{exp}/data/test/feats.scp", out]
-    own = partial(decode_with, command, out), Search(**ours.settings["search"])
+    own = partial(decode_with, command, out), ours.decoding.search
     compare_decoding({"hsm": own, "Kaldi": (decode, tuned)}, reference)
 
 

@@ -50,8 +50,10 @@ class Workload:
             subset = "--iterations", 6, "--subset-iterations", 6, "--subset-minutes", 30
             measure(STEPS / "train.sh", *subset, data, folder)
             model = Model.load(folder / "final.mdl")
-            weights = np.maximum(model.log_unit_weights, -8)
-            replace(model, log_unit_weights=weights).save(folder / "live.mdl")
+            weights = np.maximum(model.acoustic.log_unit_weights, -8)
+            replace(model, acoustic=replace(model.acoustic, log_unit_weights=weights)).save(
+                folder / "live.mdl"
+            )
         return folder / "live.mdl"
 
     def monophones(self) -> Path:

@@ -1,15 +1,15 @@
 """The Python interface: load a trained model, and decode arrays of samples."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import soxr
 
 from hsm.errors import HsmError
+from hsm.features.extract import Stream
 from hsm.features.framing import SAMPLE_RATE, frame_count
-from hsm.features.front_end import features_for
-from hsm.features.reader import encoder_of
 from hsm.inference.decode import decode
 from hsm.inference.graphs import phone_loop
 from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
@@ -31,10 +31,10 @@ class Decoder:
 
     def __init__(self, path: str | Path) -> None:
         self._model = Model.load(Path(path))
-        self._loop = phone_loop(self._model)
-        self._encode = encoder_of(self._model)
+        self._loop = phone_loop(self._model.acoustic)
+        self._encode = self._model.front_end.observer()
         self.units: tuple[str, ...] = self._model.topology.units
-        self.hints: dict[str, list[str]] = self._model.settings.get("hints", {})
+        self.hints: dict[str, list[str]] = self._model.hints
 
     def decode(self, samples: np.ndarray, rate: int) -> list[Segment]:
         """(start, end, label, confidence) in seconds, without gaps."""
@@ -52,10 +52,21 @@ class Decoder:
             result[round(start * FRAMES_PER_SECOND) :][: len(part)] = part
         return result
 
+    @cached_property
+    def _new_stream(self) -> Callable[[], Stream]:
+        return self._model.front_end.extractor()
+
     def _utterances(self, audio: np.ndarray) -> Iterator[tuple[float, list[Segment], np.ndarray]]:
         spans = find_speech(np.split(audio, range(_BLOCK, len(audio), _BLOCK))).spans
-        pieces = [audio[round(a * SAMPLE_RATE) : round(b * SAMPLE_RATE)] for a, b in spans]
-        for (start, _), features in zip(spans, features_for(self._model, pieces), strict=True):
+        front_end, frames = self._model.front_end, {}
+        for index, (start, end) in enumerate(spans):
+            stream = self._new_stream()
+            stream.feed(audio[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)])
+            frames[f"{index:09}"] = stream.finish()
+        heard = [(key, matrix) for key, matrix in frames.items() if len(matrix)]
+        normalisers = front_end.normalisers(heard, dict.fromkeys(frames, ""))
+        for key, matrix in heard:
+            start, features = spans[int(key)][0], front_end.features(matrix, normalisers[key])
             if len(features) >= self._loop.shortest:
                 decoded = decode(self._model, self._loop, self._encode(features))
                 yield start, decoded.units.segments(), decoded.posteriors

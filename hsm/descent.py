@@ -80,7 +80,7 @@ class Descent(NamedTuple):
         """How many epochs of this job are finished."""
         if not checkpoint.exists():
             return 0
-        header, weights = load_tensors(checkpoint, "checkpoint")
+        header, weights, *_ = load_tensors(checkpoint, "checkpoint")
         if header["job"] != job:
             return 0
         self.module.load_state_dict({name: torch.tensor(one) for name, one in weights.items()})

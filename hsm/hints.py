@@ -5,37 +5,38 @@ from dataclasses import replace
 
 import numpy as np
 
+from hsm.acoustic import Acoustic
 from hsm.data.pool import split_name
 from hsm.errors import HsmError
 from hsm.inference.decode import unit_posteriors
 from hsm.inference.graphs import phone_loop
-from hsm.io.tensors import under_prefix, with_prefix
 from hsm.model import Model
-from hsm.update.bayesian import refreshed
+from hsm.update.source_prior import SourcePrior
+from hsm.update.target_subspace import TargetSubspace
 
 HINTS = 3
 _FEWEST_FRAMES = 3
 _SOFTNESS = 0.3  # the power of the phones' densities; frames are far from independent
 
 
-def source_recogniser(prior: Model, model: Model) -> Model:
+def source_recogniser(prior: Model, model: Model) -> Acoustic:
     """A loop of the source phones, each at its own embedding in the target's subspace."""
-    if "languages" not in prior.settings or model.settings["kind"] != prior.settings["kind"]:
+    sources, target = prior.parameters, model.parameters
+    if not (
+        isinstance(sources, SourcePrior)
+        and isinstance(target, TargetSubspace)
+        and sources.bases.mean.shape == target.bases.mean.shape
+    ):
         raise HsmError("hints need a prior, and a model that was trained with it")
-    posterior = dict(model.posterior)
-    for factor in ("bases", "units"):  # fine-tuned bases no longer hold the source phones
-        posterior |= with_prefix(factor, under_prefix(factor, prior.posterior))
-    posterior.pop("transitions", None)  # the units' durations are not the phones'
-    return refreshed(
-        replace(
-            model,
-            topology=prior.topology,
-            log_transitions=prior.log_transitions,
-            log_unit_weights=prior.log_unit_weights,
-            posterior=posterior,
-            settings=model.settings | {"acoustic_scale": _SOFTNESS},
-        )
+    # Fine-tuned bases no longer hold the source phones.
+    phones = replace(
+        target,
+        bases=sources.bases,
+        units=sources.units,
+        acoustic_scale=_SOFTNESS,
+        state_embeddings=0,
     )
+    return replace(prior.acoustic, natural_parameters=phones.rows(prior.topology))
 
 
 def ipa_hints(
@@ -46,12 +47,12 @@ def ipa_hints(
     `ipa` respells `language/phone` or `phone`. Long and short phones count as one symbol.
     """
     recogniser = source_recogniser(prior, model)
-    unit_loop, source_loop = phone_loop(model), phone_loop(recogniser)
+    unit_loop, source_loop = phone_loop(model.acoustic), phone_loop(recogniser)
     shared = np.zeros((len(model.topology.units), len(prior.topology.units)))
     for features in utterances:
         if len(features) >= max(unit_loop.shortest, source_loop.shortest):
-            units = unit_posteriors(model, unit_loop, features)
-            shared += units.T @ unit_posteriors(recogniser, source_loop, features)
+            units = unit_posteriors(model.topology, unit_loop, features)
+            shared += units.T @ unit_posteriors(prior.topology, source_loop, features)
 
     def symbol(name: str) -> str:
         phone = split_name(name)[1]

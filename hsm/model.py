@@ -1,174 +1,189 @@
-"""The model file: what the E-step needs, and beside it the posteriors that it came from."""
+"""A model as its named parts, and its file."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, Self
 
+import msgspec
 import numpy as np
 
+from hsm.acoustic import Acoustic, Denominator, Topology
 from hsm.errors import HsmError
-from hsm.io.ctm import SILENCE
-from hsm.io.tensors import Tensors, checksum, load_tensors, save_tensors, under_prefix, with_prefix
+from hsm.frontends.base import FrontEnd, Given
+from hsm.frontends.table import FRONT_ENDS, front_end_of, with_network
+from hsm.io.sidecar import Settings
+from hsm.io.tensors import (
+    Contents,
+    Tensors,
+    checksum,
+    load_tensors,
+    put_together,
+    save_tensors,
+    taken_apart,
+)
+from hsm.update.base import Parameters, Step, Trainable
+from hsm.update.table import KINDS
+lazy from hsm.format1 import model_of_format_1
+lazy from hsm.frontends.bottleneck import Bottleneck, Perceptron
+lazy from hsm.stats import Stats
 
-LOWEST_LOG_TRANSITION = -15.0
-RETIRED = -1e5  # the log weight of a unit that the loop leaves out
+_ROWS_AND_MOVES = ("natural_parameters", "log_transitions", "log_unit_weights")
 
 
-def unit_names(count: int) -> list[str]:
-    return [f"u{number}" for number in range(1, count + 1)]
+@dataclass(frozen=True)
+class Search:
+    """The settings of the beam search for words."""
+
+    acoustic_scale: float = 0.1  # the weight of the frames against the language model
+    beam: float = 8.0  # paths that are this much worse than the best, in nats, are dropped
+    max_active: int = 2000  # and all but so many
 
 
-@dataclass(frozen=True, eq=False)
-class Topology:
-    """Left-to-right units. States are numbered unit by unit, and Gaussians state by state."""
-
-    units: tuple[str, ...]
-    unit_states: np.ndarray  # (U,) how many states each unit has
-    state_gaussians: np.ndarray  # (S,) how many Gaussians each state has
-
-    @classmethod
-    def with_silence(
-        cls, names: Sequence[str], shape: tuple[int, int], silence_shape: tuple[int, int]
-    ) -> Topology:
-        """Silence, then the named units. A shape is (states, Gaussians in each)."""
-        states, gaussians = np.array([silence_shape, *[shape] * len(names)], np.int64).T
-        return cls((SILENCE, *names), states.copy(), np.repeat(gaussians, states))
-
-    @cached_property
-    def first_state(self) -> np.ndarray:
-        return np.cumsum(self.unit_states) - self.unit_states
-
-    @cached_property
-    def first_gaussian(self) -> np.ndarray:
-        return np.cumsum(self.state_gaussians) - self.state_gaussians
-
-    @cached_property
-    def state_unit(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.units)), self.unit_states)
-
-    @cached_property
-    def gaussian_state(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.state_gaussians)), self.state_gaussians)
-
-    @cached_property
-    def states_by_unit(self) -> dict[str, list[int]]:
-        """In the order of the units."""
-        spans = zip(self.units, self.first_state.tolist(), self.unit_states.tolist(), strict=True)
-        return {name: list(range(first, first + count)) for name, first, count in spans}
-
-    def sum_by_state(self, per_gaussian: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(per_gaussian, self.first_gaussian)
-
-    def sum_by_unit(self, per_gaussian: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(per_gaussian, self.first_gaussian[self.first_state])
+@dataclass(frozen=True)
+class Decoding:
+    energy_slope: int | None = None  # the feature by which sounds keep their decays
+    search: Search = Search()
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    topology: Topology
-    # (C, 2D + 1) float32: a row dotted with [x, x^2, 1] is E[ln weight + ln N(x)] of a Gaussian
-    natural_parameters: np.ndarray
-    log_transitions: np.ndarray  # (S, 2) E[ln P(stay)], E[ln P(leave)]
-    log_unit_weights: np.ndarray  # (U,) E[ln P(unit)] in the phone loop
-    features: dict[str, Any] | None = None  # the settings of its features, if they came with any
-    network: Tensors = field(default_factory=dict)  # the learned front end that makes them, if any
-    # The rest belongs to the update, but for the last two.
-    settings: dict[str, Any] = field(default_factory=dict)
-    posterior: Tensors = field(default_factory=dict)
-    divergence: float = 0.0  # KL(posterior || prior); the ELBO is the log-evidence less this
-    iteration: int = 0
-    encoder: Tensors = field(default_factory=dict)  # a VQ-VAE's, from features to its Gaussians' x
-    denominator: Tensors = field(default_factory=dict)  # for MMI, the graph of all transcripts
+    acoustic: Acoustic
+    parameters: Parameters
+    front_end: FrontEnd = field(default_factory=Given)
+    decoding: Decoding = Decoding()
+    hints: dict[str, list[str]] = field(default_factory=dict)  # each unit's IPA, best first
+    iteration: int = 0  # how many updates it has had
 
     @property
-    def dimension(self) -> int:
-        return self.natural_parameters.shape[1] // 2
+    def topology(self) -> Topology:
+        return self.acoustic.topology
 
     @cached_property
     def fingerprint(self) -> str:
+        """The checksum of its file."""
         return checksum(*self._contents())
 
+    def options(self) -> dict[str, object]:
+        """The settings of the recipe that it fixes."""
+        shape = {
+            "states": self.topology.unit_states[-1],
+            "gaussians": self.topology.state_gaussians[-1],
+            "silence_states": self.topology.unit_states[0],
+            "silence_gaussians": self.topology.state_gaussians[0],
+        }
+        return self.parameters.options() | shape | self.front_end.options
+
+    def parameters_as[Kind: Trainable](self, kind: type[Kind], place: object) -> Kind:
+        """They must be of this kind, and give finite rows of the model's size."""
+        if not isinstance(self.parameters, kind):
+            needed = " or ".join(
+                name for name, one in KINDS.items() if issubclass(resolve_name(one), kind)
+            )
+            raise HsmError(
+                f"{place}: is of the kind {self.parameters.kind}, where {needed} is needed"
+            )
+        try:
+            rows = self.parameters.rows(self.topology)
+            sound = rows.shape == self.acoustic.natural_parameters.shape and np.isfinite(rows).all()
+            sound &= np.isfinite(self.parameters.divergence())
+        except IndexError, TypeError, ValueError, RuntimeError:
+            sound = False
+        if not sound:
+            raise HsmError(f"{place}: its parameters are damaged, so it cannot be trained")
+        return self.parameters
+
+    def updated(self, stats: Stats, step: Step) -> Self:
+        assert isinstance(self.parameters, Trainable)
+        step = replace(step, iteration=self.iteration)
+        parameters, moves = self.parameters.update(self.acoustic, stats, step)
+        acoustic = parameters.acoustic(self.topology, moves)
+        acoustic = replace(acoustic, denominator=self.acoustic.denominator)
+        return replace(self, acoustic=acoustic, parameters=parameters, iteration=self.iteration + 1)
+
     def save(self, path: Path) -> None:
-        self._check(f"{path}: not written, as the model")
+        self.acoustic.check(f"{path}: not written, as the model")
         save_tensors(path, "model", *self._contents())
 
     @classmethod
-    def load(cls, path: Path) -> Model:
-        header, tensors = load_tensors(path, "model")
+    def load(cls, path: Path) -> Self:
+        contents = load_tensors(path, "model")
         try:
-            units = tuple(header.pop("units"))
-            model = cls(
-                Topology(units, tensors["unit_states"], tensors["state_gaussians"]),
-                tensors["natural_parameters"],
-                tensors["log_transitions"],
-                tensors["log_unit_weights"],
-                network=under_prefix("network", tensors),
-                encoder=under_prefix("encoder", tensors),
-                denominator=under_prefix("denominator", tensors),
-                posterior=under_prefix("posterior", tensors),
-                **header,
-            )
-        except KeyError, TypeError:
-            raise HsmError(f"{path}: lacks parts of a model") from None
-        model._check(f"{path}:")
+            model = cls._of_format_1(contents) if contents.version == 1 else cls._of(*contents[:2])
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise HsmError(
+                f"{path}: lacks parts of a model, or they are damaged ({error})"
+            ) from None
+        model.acoustic.check(f"{path}:")
+        vars(model)["fingerprint"] = contents.checksum  # which its statistics carry
         return model
 
+    @classmethod
+    def _of(cls, header: dict[str, Any], tensors: Tensors) -> Self:
+        def part[T](kind: type[T], name: str) -> T:
+            return put_together(kind, header[name], tensors, name)
+
+        units = msgspec.convert(header["units"], tuple[str, ...])
+        rows, transitions, weights = (tensors[name] for name in _ROWS_AND_MOVES)
+        return cls(
+            Acoustic(
+                Topology(units, tensors["unit_states"], tensors["state_gaussians"]),
+                rows,
+                transitions,
+                weights,
+                part(Denominator, "denominator") if "denominator" in header else None,
+            ),
+            part(resolve_name(KINDS[header["parameters"]["kind"]]), "parameters"),
+            part(resolve_name(FRONT_ENDS[header["front_end"]["name"]]), "front_end"),
+            part(Decoding, "decoding"),
+            msgspec.convert(header["hints"], dict[str, list[str]]),
+            msgspec.convert(header["iteration"], int),
+        )
+
+    @classmethod
+    def _of_format_1(cls, contents: Contents) -> Self:
+        old = model_of_format_1(contents.header, contents.tensors)
+        front_end = (
+            with_network(old.features, Perceptron(old.network))
+            if old.network
+            else front_end_of(old.features)
+        )
+        return replace(
+            cls._of(old.header, old.tensors), front_end=replace(front_end, vq_encoder=old.encoder)
+        )
+
     def _contents(self) -> tuple[dict[str, Any], Tensors]:
-        header = {
-            "units": list(self.topology.units),
-            "features": self.features,
-            "settings": self.settings,
-            "divergence": self.divergence,
+        acoustic, topology = self.acoustic, self.topology
+        header: dict[str, Any] = {
+            "units": topology.units,
+            "hints": self.hints,
             "iteration": self.iteration,
         }
-        return header, {
-            "unit_states": self.topology.unit_states,
-            "state_gaussians": self.topology.state_gaussians,
-            "natural_parameters": self.natural_parameters,
-            "log_transitions": self.log_transitions,
-            "log_unit_weights": self.log_unit_weights,
-            **with_prefix("network", self.network),
-            **with_prefix("encoder", self.encoder),
-            **with_prefix("denominator", self.denominator),
-            **with_prefix("posterior", self.posterior),
+        tensors = {name: getattr(acoustic, name) for name in _ROWS_AND_MOVES}
+        tensors |= {
+            "unit_states": topology.unit_states,
+            "state_gaussians": topology.state_gaussians,
         }
+        parts = {name: getattr(self, name) for name in ("parameters", "front_end", "decoding")}
+        for name, part in (parts | {"denominator": acoustic.denominator}).items():
+            if part:
+                header[name], arrays = taken_apart(part, name)
+                tensors |= arrays
+        header["parameters"]["kind"] = self.parameters.kind
+        header["front_end"]["name"] = self.front_end.name
+        return header, tensors
 
-    def _check(self, place: str) -> None:
-        """The kernels index without bounds checks, so every size must agree."""
-        topology, rows = self.topology, self.natural_parameters
-        counts = (topology.unit_states, topology.state_gaussians)
-        if not (
-            all(isinstance(unit, str) and unit.split() == [unit] for unit in topology.units)
-            and isinstance(self.features, dict | None)
-            and isinstance(self.settings, dict)
-            and isinstance(self.divergence, int | float)
-            and isinstance(self.iteration, int)
-            and rows.dtype == np.float32
-            and {self.log_transitions.dtype.char, self.log_unit_weights.dtype.char} <= {"f", "d"}
-        ):
-            raise HsmError(f"{place} has parts of the wrong type")
-        if not (
-            all(one.ndim == 1 and one.dtype == np.int64 and one.size for one in counts)
-            and rows.ndim == 2
-            and all(one.min() >= 1 and one.max() <= len(rows) for one in counts)
-            and len(set(topology.units)) == len(topology.units) == len(topology.unit_states)
-            and self.log_unit_weights.shape == topology.unit_states.shape
-            and topology.unit_states.sum() == len(topology.state_gaussians)
-            and self.log_transitions.shape == (len(topology.state_gaussians), 2)
-            and topology.state_gaussians.sum() == len(rows)
-            and rows.shape[1] % 2 == 1
-            and rows.shape[1] > 1
-        ):
-            raise HsmError(f"{place} has sizes that disagree")
-        if not (
-            (abs(rows) < 1e15).all()
-            and (abs(self.log_transitions) <= -LOWEST_LOG_TRANSITION).all()
-            and (abs(self.log_unit_weights) < 1e6).all()
-            and self.log_unit_weights.max() > RETIRED
-            and -math.inf < self.divergence < math.inf
-            and self.iteration >= 0
-        ):
-            raise HsmError(f"{place} holds NaN or values out of range")
+
+def load_front_end(path: Path, settings: Settings | None = None) -> FrontEnd:
+    """A model's, or that of a network file on cepstra that were made with `settings`."""
+    try:
+        return with_network(settings, Perceptron.load(path))
+    except HsmError:
+        return Model.load(path).front_end
+
+
+def load_network(path: Path) -> Perceptron:
+    if not isinstance(front_end := load_front_end(path), Bottleneck):
+        raise HsmError(f"{path}: holds no network, as its front end is {front_end.name}")
+    return front_end.network

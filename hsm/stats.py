@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from hsm.acoustic import Acoustic
 from hsm.errors import HsmError, and_more
 from hsm.io.tensors import Tensors, load_tensors, save_tensors, under_prefix, with_prefix
-from hsm.model import Model
 
 _TENSORS = ("occupancy", "first_order", "second_order", "state_visits")
 
@@ -44,7 +44,7 @@ class Stats:
     @classmethod
     def load(cls, path: Path) -> Stats:
         try:
-            return cls._of_contents(*load_tensors(path, "stats"), path)
+            return cls._of_contents(*load_tensors(path, "stats")[:2], path)
         except TypeError, KeyError, AttributeError:
             raise HsmError(f"{path}: lacks parts of a stats file") from None
 
@@ -104,11 +104,17 @@ class Stats:
             and self.denominator + other.denominator,
         )
 
-    def check_for(self, model: Model, place: object) -> None:
-        """These must be the whole of one pass with `model`."""
-        self._check_origin(place, model.fingerprint, model.iteration, "the model")
-        topology = model.topology
-        if self._sizes != (len(topology.gaussian_state), model.dimension, len(topology.state_unit)):
+    def check_for(
+        self, acoustic: Acoustic, fingerprint: str, iteration: int, place: object
+    ) -> None:
+        """These must be the whole of one pass with that model."""
+        self._check_origin(place, fingerprint, iteration, "the model")
+        topology = acoustic.topology
+        if self._sizes != (
+            len(topology.gaussian_state),
+            acoustic.dimension,
+            len(topology.state_unit),
+        ):
             raise HsmError(f"{place}: has other sizes than the model")
         labels = set(self.jobs.values()) - {""}
         counts = sorted({int(label.partition("/")[2]) for label in labels})

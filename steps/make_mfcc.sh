@@ -1,29 +1,16 @@
 #!/usr/bin/env bash
 # Compute a data directory's MFCCs and how to normalise them: DATA/mfcc.scp and DATA/cmvn.scp.
 #
-# Usage: steps/make_mfcc.sh [--nj N] [--cmd CMD] [--mel-bins N] [--normalise speaker|utterance]
-#                           [--channel N] DATA
+# Usage: steps/make_mfcc.sh [options] DATA
 #  e.g.: steps/make_mfcc.sh --nj 8 exp/data/target
 . "$(dirname "$0")/lib/common.sh"
-. "$HSM_ROOT/steps/lib/features.sh"
+parse_options "mel_bins normalise channel front_end_of" data "$@"
 
-nj=1
-mel_bins=23
-normalise=speaker
-channel=
-option_names="nj cmd mel_bins normalise channel"
-parse_options 1 1 "$@"
-data=$(absolute "${arguments[0]}")
-dir=$data/mfcc
-
-require_values '[1-9][0-9]{0,5}' "a positive whole number" nj mel_bins
-case $normalise in
-  speaker) by=(--utt2spk "$data/utt2spk") ;;
-  utterance) by=() ;;
-  *) die "--normalise is speaker or utterance, not \"$normalise\"" ;;
-esac
+data=$(absolute "$data") tool=(hsm-compute-mfcc --num-ceps "$mel_bins" --num-mel-bins "$mel_bins")
+[ -z "$front_end_of" ] || tool=(hsm-compute-frames "$front_end_of")
 rm -f "$data/cmvn.scp"
-compute_features "$data" "$data" mfcc "--mem 1G" \
-  hsm-compute-mfcc --num-ceps "$mel_bins" --num-mel-bins "$mel_bins" ${channel:+--channel "$channel"}
+compute_frames 1G "$data" "$data" mfcc "${tool[@]}"
+by=(--front-end-of "$front_end_of")
+[ "$normalise" = utterance ] && [ -z "$front_end_of" ] || by+=(--utt2spk "$data/utt2spk")
 launch --mem "$(memory_for "$data/mfcc.scp" 4000)" 1 "$data/log/cmvn" \
-  hsm-compute-cmvn ${by[@]+"${by[@]}"} "scp:$data/mfcc.scp" "ark,scp:$dir/cmvn.ark,$data/cmvn.scp"
+  hsm-compute-cmvn "${by[@]}" "scp:$data/mfcc.scp" "ark,scp:$data/mfcc/cmvn.ark,$data/cmvn.scp"

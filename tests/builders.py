@@ -1,12 +1,16 @@
 """Small models, archives and data directories for tests."""
 
+from dataclasses import replace
+
 import numpy as np
 import soundfile
 
+from hsm.acoustic import Acoustic, Topology
 from hsm.inference.estep import Accumulator
 from hsm.inference.graphs import phone_loop
 from hsm.io.archive import read_archive, write_archive
-from hsm.model import Model, Topology
+from hsm.model import Model
+from hsm.update.fixed import Hybrid
 
 
 def random_model(seed=0, unit_states=(2, 1, 3), dimension=3, **fields):
@@ -18,13 +22,22 @@ def random_model(seed=0, unit_states=(2, 1, 3), dimension=3, **fields):
     weights = np.concatenate([random.dirichlet(np.ones(count)) for count in gaussians])
     constant = np.log(weights) + (np.log(precisions / 2 / np.pi) - precisions * means**2).sum(1) / 2
     stay = random.uniform(0.2, 0.9, len(gaussians))
-    return Model(
+    acoustic = Acoustic(
         Topology(("sil", *"abcdefgh"[: len(unit_states) - 1]), np.array(unit_states), gaussians),
         np.column_stack([precisions * means, -precisions / 2, constant]).astype(np.float32),
         np.log(np.column_stack([stay, 1 - stay])),
         np.log(random.dirichlet(np.full(len(unit_states), 3))),
-        **fields,
     )
+    return Model(acoustic, Hybrid(), **fields)
+
+
+def with_acoustic(model, **changes):
+    return replace(model, acoustic=replace(model.acoustic, **changes))
+
+
+def split(model, wanted):
+    """Monophones with so many Gaussians in each state."""
+    return Model(*model.parameters.grown(model.acoustic, wanted), iteration=model.iteration)
 
 
 def random_features(seed=0, lengths=(20, 31, 12), dimension=3):
@@ -36,7 +49,7 @@ def random_features(seed=0, lengths=(20, 31, 12), dimension=3):
 
 
 def stats_of(model, features, network_of=None, label=""):
-    accumulator, loop = Accumulator(model), phone_loop(model)
+    accumulator, loop = Accumulator(model), phone_loop(model.acoustic)
     for key, matrix in features.items():
         accumulator.add(key, matrix, network_of(key) if network_of else loop)
     return accumulator.stats(label)

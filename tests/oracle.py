@@ -30,7 +30,7 @@ def chained_hmm(model, chains, follows):
         for unit in map(model.topology.units.index, phones):
             state += range(bounds[unit], bounds[unit + 1])
         tail[name] = len(state) - 1
-    stay, leave = model.log_transitions[state].T
+    stay, leave = model.acoustic.log_transitions[state].T
     start, end = np.full((2, len(state)), -np.inf)
     move = np.full((len(state), len(state)), -np.inf)
     for name in chains:
@@ -47,7 +47,7 @@ def chained_hmm(model, chains, follows):
 
 
 def loop_hmm(model):
-    weights = dict(zip(model.topology.units, model.log_unit_weights, strict=True))
+    weights = dict(zip(model.topology.units, model.acoustic.log_unit_weights, strict=True))
     follows = {(a, b): weights.get(b, 0) for a in [None, *weights] for b in [None, *weights]}
     del follows[None, None]
     return chained_hmm(model, {unit: [unit] for unit in weights}, follows)
@@ -73,7 +73,7 @@ def transcript_hmm(model, lexicon, words, edge_pause, inner_pause, last_pause=No
 def scores(model, features):
     """The log densities of the Gaussians (T, C) and of the states (T, S)."""
     x = features.astype(np.float64)
-    gaussians = np.column_stack([x, x**2, np.ones(len(x))]) @ model.natural_parameters.T
+    gaussians = np.column_stack([x, x**2, np.ones(len(x))]) @ model.acoustic.natural_parameters.T
     first = np.cumsum(model.topology.state_gaussians) - model.topology.state_gaussians
     return gaussians, np.logaddexp.reduceat(gaussians, first, axis=1)
 

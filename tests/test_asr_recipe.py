@@ -7,6 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from hsm.annotations.files import read_tiers
+from hsm.experiment.folder import Experiment
+from hsm.experiment.recognition import Recognition
 from hsm.io.tables import read_table
 from tests.builders import write_folder
 from tests.conftest import error_of, run
@@ -67,3 +69,19 @@ def test_a_finished_run_is_kept_and_faults_are_found_before_any_work(asr, tmp_pa
     assert "lies inside the input" in error_of(*asr.command, "--exp", asr.folder / "train/exp")
     assert "--systems must be" in error_of(*asr.command, "--systems", "ml dnn")
     assert not (tmp_path / "e").exists()
+
+
+def test_another_language_model_trains_nothing_again(asr, tmp_path):
+    run("cp", "-r", asr.exp, exp := tmp_path / "exp")
+    run("hsm-train-lm", "--order", 1, asr.folder / "train/text", tmp_path / "lm")
+    command = [*asr.command, "--exp", exp, "--lm", tmp_path / "lm"]
+    assert "give --stage 3" in run(*command, status=1).stderr
+    said = run(*command, "--stage", 3).stderr
+    assert "tune hybrid" in said and "score prior" in said
+    assert not re.search("iteration|: train |: prepare", said)
+
+
+def test_no_phone_error_rate_is_not_zero(tmp_path):
+    write_folder(tmp_path / "stages").joinpath("9.ml.done").touch()
+    write_folder(tmp_path / "ml", scores_json='{"wer": 50, "oov": 50}')
+    assert "PER   none" in Recognition.summary(Experiment(tmp_path), {"systems": "ml"})

@@ -12,8 +12,8 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from hsm import descent
 from hsm.baselines import vqvae
-from hsm.features import pretrained
-from hsm.features.reader import ModelReader
+from hsm.frontends import wav2vec as pretrained
+from hsm.inference.reader import ModelReader
 from hsm.io.ctm import read_ctm
 from hsm.model import Model
 from hsm.scoring.frames import frame_labels
@@ -42,10 +42,10 @@ def decoded(tool, model, feats):
     numbers = {name: unit for unit, name in enumerate(loaded.topology.units)}
     units = np.concatenate([frame_labels(line, numbers, "") for line in segments.values()])
     rows, frames = (
-        loaded.natural_parameters,
+        loaded.acoustic.natural_parameters,
         np.concatenate([x for _, x in ModelReader(feats, loaded)]),
     )
-    nearest = cdist(frames, rows[:, : loaded.dimension] / -2 / rows[0, -2]).argmin(axis=1)
+    nearest = cdist(frames, rows[:, : loaded.acoustic.dimension] / -2 / rows[0, -2]).argmin(axis=1)
     assert (units == nearest).mean() > 0.999
     assert all(
         a.label != b.label
@@ -85,7 +85,7 @@ def test_the_vqvae_learns_and_resumes_to_the_same_bytes(
     units = decoded(tool, tmp_path / "calm.mdl", feats)
     assert normalized_mutual_info_score(labels, units) > 0.7
     assert (units[:200:2] == units[1:200:2]).all()
-    encoder = Model.load(tmp_path / "calm.mdl").encoder
+    encoder = Model.load(tmp_path / "calm.mdl").front_end.vq_encoder
     assert sum(name.endswith("weight_hh_l0_reverse") for name in encoder) == 5
 
     with monkeypatch.context() as stopping:

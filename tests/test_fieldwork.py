@@ -6,6 +6,7 @@ import shutil
 import site
 import sys
 import venv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 import hsm
 from hsm.errors import HsmError
+from hsm.experiment.folder import Experiment
 from hsm.hints import ipa_hints, source_recogniser
 from hsm.io.audio import read_audio
 from hsm.io.ctm import format_ctm, read_ctm
@@ -107,7 +109,8 @@ def test_the_installed_recipe_writes_everything(work):
 
 def test_a_unit_that_is_a_source_phone_is_hinted_as_that_phone(work):
     prior = Model.load(work / "out/prior.mdl")
-    phones = source_recogniser(prior, Model.load(work / "out/final.mdl"))
+    model = Model.load(work / "out/final.mdl")
+    phones = replace(model, acoustic=source_recogniser(prior, model))
     features = load_features(f"scp:{work}/out/data/target/feats.scp").values()
     respelt = {unit: unit.upper() for unit in prior.topology.units}
     hints = ipa_hints(prior, phones, features, respelt)
@@ -152,16 +155,22 @@ def test_posteriorgrams_are_written_as_an_archive(work, tmp_path, tool):
 
 
 def test_a_report_made_later_plays_only_the_runs_channel(work):
-    later = page.render_report(work / "out", None, speech=True)
-    assert later == page.render_report(work / "out", None, speech=True, channel=2)
-    assert later != page.render_report(work / "out", None, speech=True, channel=1)
+    later = page.render_report(Experiment(work / "out"), None, speech=True)
+    assert later == page.render_report(Experiment(work / "out"), None, speech=True, channel=2)
+    assert later != page.render_report(Experiment(work / "out"), None, speech=True, channel=1)
 
 
 def test_the_report_keeps_to_its_budget_of_sound(work, monkeypatch):
-    silent = len(page.render_report(work / "out", None, speech=False))
-    assert len(page.render_report(work / "out", None, speech=True, channel=2)) > silent + 300_000
+    silent = len(page.render_report(Experiment(work / "out"), None, speech=False))
+    assert (
+        len(page.render_report(Experiment(work / "out"), None, speech=True, channel=2))
+        > silent + 300_000
+    )
     monkeypatch.setattr(page, "SOUND_BYTES", 30_000)
-    assert len(page.render_report(work / "out", None, speech=True, channel=2)) < silent + 150_000
+    assert (
+        len(page.render_report(Experiment(work / "out"), None, speech=True, channel=2))
+        < silent + 150_000
+    )
 
 
 # Records each sound that starts: its stretch, and the peak of its samples there.

@@ -1,20 +1,17 @@
 """Normalisation, the network in numpy against torch, its training and its adaptation."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
 
+from hsm.acoustic import Topology
 from hsm.classifier import perceptron, train
-from hsm.classifier.adapt import adapt_front_end
+from hsm.classifier.adapt import adapted
 from hsm.classifier.examples import Examples
 from hsm.descent import Descent
 from hsm.features.mfcc import Mfcc
-from hsm.features.network import Bottleneck
 from hsm.features.normalise import by_speaker
-from hsm.model import Topology
-from tests.builders import random_model
+from hsm.frontends.table import with_network
 
 TOPOLOGY = Topology.with_silence(["p/a", "p/i", "q/aː", "q/u"], (1, 1), (1, 1))
 BINS = 24
@@ -124,10 +121,8 @@ def test_interrupted_training_resumes_to_the_same_network(examples, network, tmp
 
 
 def test_adaptation_tightens_the_states_within_the_same_space(examples, network):
-    model = replace(random_model(), network=network.tensors, features={"network": network.digest})
-    adapted = adapt_front_end(model, examples, draws=30_000, seed=0, device="cpu")
-    new = Bottleneck(adapted.network)
-    assert adapted.features["network"] == new.digest != network.digest
+    new = adapted(network, examples, draws=30_000, seed=0, device="cpu")
+    assert with_network(None, new).settings != with_network(None, network).settings
     assert separation(new) > 1.1 * separation(network)
     cepstra = np.vstack([one for one, _ in spoken(0, 10)])
     np.testing.assert_allclose(new(cepstra).std(0), network(cepstra).std(0), rtol=0.2)

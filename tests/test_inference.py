@@ -4,12 +4,12 @@ import functools
 import itertools
 import operator
 import tracemalloc
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from hsm.acoustic import RETIRED
 from hsm.data.lexicon import phones_of, read_lexicon
 from hsm.errors import Unusable
 from hsm.features.deltas import add_deltas
@@ -21,11 +21,12 @@ from hsm.inference.graphs import EDGE_SILENCE, PAUSE, TranscriptCompiler, phone_
 from hsm.inference.trellis import Trellis
 from hsm.io.audio import read_audio
 from hsm.io.tables import read_table
-from hsm.model import RETIRED
+from hsm.model import Model
 from hsm.update import monophones
+from hsm.update.base import Step
 from hsm.update.gaussians import Standardiser
 from tests import oracle
-from tests.builders import random_features, random_model, stats_of
+from tests.builders import random_features, random_model, split, stats_of, with_acoustic
 
 LEXICON = {"x": [("a",), ("b", "a")], "y": [("a", "a")], "pause": [("sil",)]}
 
@@ -33,9 +34,9 @@ LEXICON = {"x": [("a",), ("b", "a")], "y": [("a", "a")], "pause": [("sil",)]}
 def graphs(model, lexicon, words):
     """Ours and the oracle's: of a transcript, or with None of the phone loop."""
     if words is None:
-        return phone_loop(model), oracle.loop_hmm(model)
+        return phone_loop(model.acoustic), oracle.loop_hmm(model)
     return (
-        TranscriptCompiler(model, lexicon).compile(words),
+        TranscriptCompiler(model.acoustic, lexicon).compile(words),
         oracle.transcript_hmm(model, lexicon, words, EDGE_SILENCE, PAUSE),
     )
 
@@ -43,7 +44,7 @@ def graphs(model, lexicon, words):
 def infer(model, network, features, best_only=False):
     """The log-evidence, and the occupancy and arrivals (T, S) of the model's states."""
     passes = Trellis(network, features, best_only=best_only)
-    occupancy, arrival = np.zeros((2, len(features), len(model.log_transitions)))
+    occupancy, arrival = np.zeros((2, len(features), len(model.acoustic.log_transitions)))
     for start, _, found in passes.blocks():
         cells = start + found.frame.astype(int), network.node_state[found.node]
         np.add.at(occupancy, cells, found.occupancy)
@@ -92,7 +93,7 @@ def test_the_shortest_utterance_passes_and_a_shorter_one_is_unusable(words):
 
 
 def test_a_retired_unit_is_never_entered():
-    model = replace(random_model(), log_unit_weights=np.array([-1, RETIRED, -0.5]))
+    model = with_acoustic(random_model(), log_unit_weights=np.array([-1, RETIRED, -0.5]))
     network, hmm = graphs(model, None, None)
     features = random_features()["utt0"]
     expected = oracle.forward_backward(hmm, oracle.scores(model, features)[1])
@@ -111,15 +112,15 @@ def russian(corpora):
         cepstra = Mfcc()(read_audio(str(folder / f"audio/{key}.opus"), SAMPLE_RATE))
         features[key] = add_deltas((cepstra - cepstra.mean(0)) / cepstra.std(0))
     standardiser = Standardiser.of_frames(np.concatenate(list(features.values())))
-    model = monophones.flat_start(
-        phones_of(lexicon), standardiser, None, states=3, silence_states=5
+    model = Model(
+        *monophones.flat_start(phones_of(lexicon), standardiser, states=3, silence_states=5)
     )
     for iteration in range(8):
         if iteration == 5:
-            model = monophones.split_gaussians(model, 3, 7)
-        compiler = TranscriptCompiler(model, lexicon)
+            model = split(model, np.where(model.topology.state_unit, 3, 7))
+        compiler = TranscriptCompiler(model.acoustic, lexicon)
         networks = {key: compiler.compile(spoken) for key, spoken in words.items()}
-        model = monophones.update(model, stats_of(model, features, networks.get))
+        model = model.updated(stats_of(model, features, networks.get), Step())
     assert any(len(lexicon[word]) > 1 for spoken in words.values() for word in spoken)
     return SimpleNamespace(
         model=model, lexicon=lexicon, words=list(words.values()), features=list(features.values())
@@ -199,7 +200,7 @@ def test_stats_are_identical_however_utterances_are_split():
 
 def test_a_long_transcript_keeps_few_rows_of_alpha(monkeypatch):
     monkeypatch.setattr(trellis, "BLOCK_BYTES", 1)
-    network = TranscriptCompiler(random_model(), LEXICON).compile(["x", "y"] * 100)
+    network = TranscriptCompiler(random_model().acoustic, LEXICON).compile(["x", "y"] * 100)
     (features,) = random_features(0, [10_000]).values()
     Trellis(network, features[:400])  # loads the kernels
     tracemalloc.start()
@@ -210,7 +211,7 @@ def test_a_long_transcript_keeps_few_rows_of_alpha(monkeypatch):
 
 
 def test_a_transcript_past_the_limit_is_refused_at_once():
-    network = TranscriptCompiler(random_model(), LEXICON).compile(["x"] * 5000)
+    network = TranscriptCompiler(random_model().acoustic, LEXICON).compile(["x"] * 5000)
     with pytest.raises(Unusable, match="cut it with a segments file"):
         Trellis(network, np.zeros((360_000, 3), np.float32))
 

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from kaldiio import save_ark
 
 from hsm.errors import HsmError
-from hsm.features.reader import MAX_MAGNITUDE, FeatureReader
+from hsm.features.archives import MAX_MAGNITUDE, FeatureReader
+from hsm.frontends.base import Given
 from hsm.inference.graphs import phone_loop
 from hsm.inference.trellis import Trellis
 from hsm.io.tensors import load_tensors, save_tensors
@@ -22,7 +23,7 @@ from hsm.model import Model
 from hsm.stats import Stats, sum_stats_files
 from tests.builders import random_features, random_model, save_features, stats_of, write_folder
 
-MODEL = random_model(features={"normalise": "speaker"})
+MODEL = random_model(front_end=Given({"normalise": "speaker"}))
 FEATURES = random_features()
 ARCHIVE_OPTIONS = {"binary": {}, "text": {"text": True}} | {
     f"compressed{method}": {"compression_method": method} for method in (2, 3, 5)
@@ -138,7 +139,7 @@ def test_stats_files_are_summed_in_constant_memory(tmp_path):
     total = sum_stats_files(tmp_path.iterdir())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    total.check_for(model, "total")
+    total.check_for(model.acoustic, model.fingerprint, 0, "total")
     np.testing.assert_array_equal(total.second_order, 100 * stats.second_order)
     assert peak < 10 * (tmp_path / "0").stat().st_size
 
@@ -187,7 +188,7 @@ def damaged(draw, original):
 def test_an_altered_archive_is_refused_or_gives_usable_features(folder, name, data):
     (folder / "altered").write_bytes(damaged(data.draw, (folder / name).read_bytes()))
     with suppress(HsmError):
-        features = dict(FeatureReader(f"ark:{folder}/altered", MODEL.dimension))
+        features = dict(FeatureReader(f"ark:{folder}/altered", MODEL.acoustic.dimension))
         stats = stats_of(MODEL, features)
         assert stats.occupancy.sum() == pytest.approx(stats.frames, rel=1e-3)
 
@@ -214,7 +215,7 @@ json_values = st.recursive(
 
 def forge(draw, source, kind, target):
     """Change one part of a file, and give it a right checksum."""
-    header, tensors = load_tensors(source, kind)
+    header, tensors, *_ = load_tensors(source, kind)
     name = draw(st.sampled_from(sorted(header) + 3 * sorted(tensors)))
     if name in header:
         header[name] = draw(json_values)
@@ -240,10 +241,10 @@ def test_a_forged_model_is_refused_or_keeps_the_kernels_sound(folder, data, loud
     features = FEATURES["utt1"] * np.float32(loudness)
     with suppress(HsmError):
         model = Model.load(folder / "forged")
-        stats = stats_of(model, {"key": features[:, : model.dimension]})
+        stats = stats_of(model, {"key": features[:, : model.acoustic.dimension]})
         assert np.isfinite(stats.log_evidence)
         assert stats.occupancy.sum() == pytest.approx(len(features), rel=1e-3)
-        (block,) = Trellis(phone_loop(model), features, best_only=True).blocks()
+        (block,) = Trellis(phone_loop(model.acoustic), features, best_only=True).blocks()
         assert sorted(block.posteriors.frame) == list(range(len(features)))
 
 
@@ -256,7 +257,7 @@ def test_forged_stats_are_refused_or_fit_the_model(folder, data):
         sum_stats_files([folder / "stats", folder / "forged"])
     with suppress(HsmError):
         stats = Stats.load(folder / "forged")
-        stats.check_for(MODEL, "forged")
+        stats.check_for(MODEL.acoustic, MODEL.fingerprint, 0, "forged")
         total = stats + good
         assert np.isfinite(total.first_order / total.occupancy[:, None] + total.log_evidence).all()
         assert stats.first_order.shape == good.first_order.shape

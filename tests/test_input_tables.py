@@ -7,10 +7,11 @@ import pytest
 
 from hsm.data.directory import DataDirectory
 from hsm.data.lexicon import read_lexicon
+from hsm.errors import HsmError
 from hsm.io.ctm import read_ctm
 from hsm.io.tables import read_table
+from hsm.settings.options import read_config
 from tests.builders import bursts, write_folder, write_sound
-from tests.conftest import ROOT, error_of, run
 
 UNTIDY = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -133,34 +134,30 @@ def test_jobs_are_balanced_by_duration(tmp_path, tool, capsys, jobs, made, longe
         assert max(sum(map(seconds.get, share)) for share in shares) == longest
 
 
-def read_config(path, text, call=run):
+def config_of(path, text):
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    script = (
-        'show() { echo "$1=$2"; }; . "$1/common.sh"; . "$1/config.sh"; each_setting show a <"$2"'
-    )
-    return call("bash", "-c", script, "run.sh", ROOT / "steps/lib", path)
+    return {name: value for _, name, value in read_config(path)}
 
 
 @pytest.mark.parametrize("untidy", UNTIDY.values(), ids=UNTIDY)
 def test_untidy_config_files(tmp_path, untidy):
     text = untidy("# Mine\nunits=50 # few\n--mel-bins = 30\nchannel= # all\n")
-    found = read_config(tmp_path / "a", text).stdout.split()
-    assert sorted(found) == ["channel=", "mel_bins=30", "units=50"]
+    assert config_of(tmp_path / "a", text) == {"channel": "", "mel_bins": "30", "units": "50"}
 
 
 def test_config_values_stay_text(tmp_path):
     text = "target=\"tape #2\" # it's old\r\nexp=$(echo x) `y`\nsources='a b'\n"
-    found = read_config(tmp_path / "a", text).stdout
-    assert found == "target=tape #2\nexp=$(echo x) `y`\nsources=a b\n"
+    assert config_of(tmp_path / "a", text) == {
+        "target": "tape #2",
+        "exp": "$(echo x) `y`",
+        "sources": "a b",
+    }
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [
-        ("\nunits: 50\n", "a:2: expected name=value"),
-        ("# Mine\nunits=50\n".encode("utf-16"), "UTF-8"),
-        ("# Mine\runits=50\r", "line ends"),
-    ],
+    [("\nunits: 50\n", "a:2: expected name=value"), ("units=50\n".encode("utf-16"), "UTF-8")],
 )
 def test_unreadable_config_files(tmp_path, text, message):
-    assert message in read_config(tmp_path / "a", text, error_of)
+    with pytest.raises(HsmError, match=message):
+        config_of(tmp_path / "a", text)

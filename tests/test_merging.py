@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats as distributions
 
-from hsm.model import RETIRED, Topology
-from hsm.update import bayesian, initialise, merging, transitions
+from hsm.acoustic import RETIRED, Topology
+from hsm.update import merging, transitions
+from hsm.update.base import Step
 from hsm.update.gaussians import Moments
-from hsm.update.options import Optimiser
 from tests.builders import stats_of
-from tests.test_updates import assert_rising, speak, train
+from tests.test_updates import assert_rising, speak, start_hmm, train
 
 
 def moments_of(groups):
@@ -43,10 +43,8 @@ def test_the_threshold_is_likelihood_lost_for_entropy_saved():
     assert targets_of(centres, 1.01 * ratio)[0] == [0, 1, 1]
 
 
-def start(features):
-    frames = np.vstack(list(features.values()))
-    shapes = {"shape": (3, 2), "silence_shape": (2, 3)}
-    return initialise.initial_hmm(frames, None, units=20, acoustic_scale=1, seed=0, **shapes)
+def start(features, **options):
+    return start_hmm(features, 20, acoustic_scale=1, seed=0, **options)
 
 
 def test_merging_moves_statistics_and_loses_none():
@@ -64,17 +62,17 @@ def test_merging_moves_statistics_and_loses_none():
 @pytest.mark.parametrize("wanted", [2, 4])
 def test_the_number_of_units_asked_for(wanted):
     features, _ = speak("t", 0)
-    model, _ = train(initialise.with_merging(start(features), [2, 3, 4], 0, wanted), 5, features)
-    assert (model.log_unit_weights[1:] > RETIRED).sum() == wanted
+    model, _ = train(start(features, merging=merging.Merging([2, 3, 4], 0, wanted)), 5, features)
+    assert (model.acoustic.log_unit_weights[1:] > RETIRED).sum() == wanted
 
 
 def test_learned_durations_keep_the_elbo_rising_and_fit_the_stays():
     features, _ = speak("t", 0)
-    model, elbos = train(initialise.with_learned_durations(start(features)), 12, features)
+    model, elbos = train(start(features, learns_durations=True), 12, features)
     assert_rising(elbos)
     stats = stats_of(model, features)
     frames = model.topology.sum_by_state(stats.occupancy)
-    leave = np.exp(bayesian.update(model, stats, Optimiser()).log_transitions[:, 1])
+    leave = np.exp(model.updated(stats, Step()).acoustic.log_transitions[:, 1])
     common = frames > 100
     assert common.sum() > 2
     np.testing.assert_allclose(

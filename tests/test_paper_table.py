@@ -53,7 +53,7 @@ def test_priors_are_trained_once_and_results_are_kept(table):
 
 def test_the_variants_differ_as_they_should(table):
     def bases(path):
-        return Model.load(table.exp / path).posterior["bases/mean"]
+        return Model.load(table.exp / path).parameters.bases.mean
 
     prior = bases("priors/shmm.mdl")
     np.testing.assert_array_equal(bases("results/shmm/0/final.mdl"), prior)

@@ -4,6 +4,7 @@ import itertools
 import random
 import shutil
 import time
+from collections import defaultdict
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 import soundfile
 
 from benchmarks.kill_and_resume import run_or_kill, tiny_recipe
+from hsm.experiment.discovery import Discovery
 from tests.builders import write_folder
 from tests.cluster.slurm import slurm  # noqa: F401
 from tests.conftest import error_of, run
@@ -113,5 +115,59 @@ def test_training_goes_on_from_its_last_iteration_unless_its_inputs_changed(hmm,
     assert len((tmp_path / "elbo.txt").read_text().splitlines()) == 2
     assert "must be a whole number" in error_of(*command, -1)
     assert "other inputs or options" in error_of(*command, 3, "--seed", 5)
-    (data / "feats.scp").touch()
+    (data / "feats.scp").write_text("".join((data / "feats.scp").read_text().splitlines(True)[1:]))
     assert "other inputs or options" in error_of(*command, 3)
+
+
+def test_a_rerun_removes_what_the_run_made_and_nothing_else(tiny_corpus, tmp_path):
+    command = [*tiny_recipe(tiny_corpus, tmp_path, "hshmm"), "--adaptations", 2]
+    run(*command)
+    names = "units/my.mdl decode/split/notes data/target/text data/target/feats.bak search/0/log/a"
+    own = {tmp_path / name for name in names.split()}
+    for path in own:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    before = results(tmp_path)
+    run(*command, "--stage", 4)
+    assert results(tmp_path) == before and all(path.read_text() == "mine" for path in own)
+
+    values = defaultdict(str, prior="yes")
+    made = {path for stage in Discovery.stages(values) for path in stage.files_in(tmp_path)}
+    kept = ("stages", "eaf", "textgrid", "export")
+    left = {path for path in tmp_path.rglob("*") if path.is_file()} - made
+    assert {path for path in left if path.relative_to(tmp_path).parts[0] not in kept} == own
+
+
+@pytest.mark.parametrize("how", ["mv", "cp -r"])
+def test_a_moved_experiment_reads_its_own_features(hmm, tiny_corpus, tmp_path, how):
+    """Its recordings lie inside it, and other speech then takes its old place."""
+    old, new = tmp_path / "old", tmp_path / "new"
+    shutil.copytree(tiny_corpus / "target/audio", old / "tapes")
+    command = ["./run.sh", "--trained", hmm.exp / "final.mdl", "--nj", 1]
+    run(*command, "--target", old / "tapes", "--exp", old)
+    units = (old / "units.ctm").read_bytes()
+    run(*how.split(), old, new)
+    shutil.rmtree(old, ignore_errors=True)
+    run(*command, "--target", tiny_corpus / "sources/swahili", "--exp", old, "--stop-stage", 6)
+
+    run("hsm-decode", new / "final.mdl", f"scp:{new}/data/target/feats.scp", tmp_path / "ctm")
+    assert (tmp_path / "ctm").read_bytes() == (new / "decode/utterances.ctm").read_bytes()
+    run("hsm-make-report", new, tmp_path / "report.html")
+    run(*command, "--target", new / "tapes", "--exp", new, "--stage", 7)
+    assert (new / "units.ctm").read_bytes() == units
+    assert str(old) not in (new / "data/target/feats.scp").read_text()  # for Kaldi's tools
+
+
+def test_a_setting_that_the_model_ignores_is_named(hmm, tmp_path):
+    said = run(
+        *hmm.command, "--config", "", "--vqvae-width", 3, "--stop-stage", 4, "--exp", tmp_path
+    ).stderr
+    assert "run.sh: this run has no use for --vqvae-width\n" in said
+
+
+def test_the_server_blames_memory_only_for_a_kill(tmp_path):
+    script = '. steps/lib/common.sh; hsm-serve() { read -rn 1; return "$status"; }; '
+    script += 'status=$1; short_job "$2" hsm-x'
+    for status, expected in ((137, "lack of memory"), (139, "ended with status 139")):
+        (tmp_path / "log.1.log").touch()
+        assert expected in error_of("bash", "-c", script, "step.sh", status, tmp_path / "log")

@@ -147,7 +147,7 @@ def test_misspelt_names_are_refused(interview, tmp_path, refusal):
 def exported(interview, tmp_path, tool):
     before = {path: path.read_bytes() for path in interview.rglob("*.*")}
     tool("import-data", "--tier", "tx@Bo", interview, data := tmp_path / "data")
-    random_model(settings={"hints": {"a": ["ŋ", "n"]}}).save(model := tmp_path / "final.mdl")
+    random_model(hints={"a": ["ŋ", "n"]}).save(model := tmp_path / "final.mdl")
     segments = [Segment(0, 0.5, "sil", 0.8), Segment(0.5, 1, "a", 0.9), Segment(1, 1.5, "b", 0.5)]
     ctm = tmp_path / "utterances.ctm"
     ctm.write_text("".join(format_ctm(k, segments) for k in DataDirectory.load(data).utterances))

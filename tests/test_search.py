@@ -8,12 +8,14 @@ import sys
 import pytest
 
 from hsm.inference.graphs import EDGE_SILENCE, PAUSE
+from hsm.model import Search
 from hsm.recognition import search
 from hsm.recognition.compose import compose_graph
 from hsm.recognition.ngrams import END, START, estimate
-from hsm.recognition.tuning import Search, tune
+from hsm.recognition.tuning import tune
 from tests import oracle
 from tests.builders import random_features, random_model, save_features, write_folder
+from tests.conftest import error_of
 from tests.test_language_models import ARPA, probability
 
 # A homophone, a prefix, an alternative, and a word that is a pause
@@ -55,7 +57,7 @@ def sentence_weight(model, bigram, words, scores):
 @pytest.mark.parametrize("scale", [1.0, 0.3])
 def test_a_wide_beam_is_exact_viterbi(seed, scale, monkeypatch):
     model, bigram = random_model(seed), estimate(SENTENCES, LEXICON, 2)
-    recogniser = search.Recogniser(model, compose_graph(model.topology, LEXICON, bigram))
+    recogniser = search.Recogniser(model.acoustic, compose_graph(model.topology, LEXICON, bigram))
     features = 2 * random_features(seed, [40])["utt0"]
     scores = oracle.scores(model, features)[1]
     expected = scale * oracle.best_weight(word_loop(model, bigram, 1 / scale), scores)
@@ -75,7 +77,7 @@ def test_tuning_finds_the_best_scale_and_the_narrowest_safe_beam():
             1000 + 300 * abs(math.log2(settings.acoustic_scale / 0.28)) + 50 * (settings.beam < 7)
         )
 
-    assert tune(errors)[0][:2] == (0.2828, 7)
+    assert tune(errors)[0] == Search(0.2828, 7)
 
 
 @pytest.fixture
@@ -114,12 +116,10 @@ def test_graphs_refuse_what_does_not_fit(files, refusal):
     assert "has changed" in refusal("recognise", model, graph, "ark:-", "-")
 
 
-def test_a_missing_extra_says_what_to_install(files, refusal, monkeypatch):
-    monkeypatch.setitem(sys.modules, "kaldifst", None)
-    monkeypatch.delitem(sys.modules, "hsm.recognition.graph")
-    assert "pip install '.[asr]'" in refusal(
-        "recognise", files / "model", files / "graph", "ark:-", "-"
-    )
+def test_a_missing_extra_says_what_to_install(files):
+    code = "import sys; sys.modules['kaldifst'] = None; import hsm.cli.__main__"
+    arguments = "recognise", files / "model", files / "graph", "ark:/dev/null", "-"
+    assert "pip install '.[asr]'" in error_of(sys.executable, "-c", code, *arguments)
 
 
 def test_word_and_phone_error_rates(tmp_path, tool, refusal, capsys):

@@ -5,12 +5,14 @@ import json
 import numpy as np
 import pytest
 import soundfile
+from kaldiio import save_ark
 
 import hsm
 from hsm.data.pool import split_name
+from hsm.frontends.bottleneck import Perceptron
 from hsm.io.ctm import read_ctm
 from hsm.model import Model
-from tests.builders import write_folder
+from tests.builders import load_features, write_folder, write_sound
 from tests.conftest import ROOT, error_of, run
 
 PRIOR = ROOT / "hsm/priors/default.mdl"
@@ -50,7 +52,7 @@ def test_five_minutes_of_mboshi_without_speaker_labels(corpora, tmp_path):
     scores = json.loads((exp / "scores.json").read_text())
     assert scores["nmi"] > 34 and scores["f_score"] > 55 and scores["units"] == 30
     assert not np.array_equal(
-        *(Model.load(one).network["bias0"] for one in (PRIOR, exp / "final.mdl"))
+        *(Model.load(one).front_end.network.tensors["bias0"] for one in (PRIOR, exp / "final.mdl"))
     )
 
     # The adapted network travels in the model: to new data, and to Python.
@@ -70,3 +72,65 @@ def test_five_minutes_of_mboshi_without_speaker_labels(corpora, tmp_path):
     found = {one.label for one in hsm.load(exp / "final.mdl").decode(*soundfile.read(files[0]))}
     expected = {one.label for one in read_ctm(exp / "units.ctm")[files[0].stem]}
     assert len(found & expected) > len(expected) / 2
+
+
+@pytest.fixture(scope="module")
+def odd_speech(corpora, tmp_path_factory):
+    """A data directory for each kind of sound."""
+    speech = [
+        soundfile.read(one)[0] for one in sorted(corpora.glob("targets/mboshi_dev/audio/*"))[:6]
+    ]
+    noise = np.random.default_rng(0).standard_normal
+    changes = {
+        "clean": lambda x: x,
+        "noisy": lambda x: x + x.std() * noise(len(x)),
+        "clipped": lambda x: np.sign(x) / 2,
+        "silent": lambda x: 0 * x,
+        "hiss": lambda x: 0.01 * noise(len(x)),
+        "tone": lambda x: np.sin(np.arange(len(x)) / 9) / 2,
+    }
+    top = tmp_path_factory.mktemp("odd")
+    for name, change in changes.items():
+        paths = [write_sound(top / name / f"{n}.wav", change(x)) for n, x in enumerate(speech)]
+        write_folder(top / name, wav_scp="".join(f"{one.stem} {one}\n" for one in paths))
+    return top
+
+
+@pytest.mark.parametrize("sound", ["clean", "noisy", "clipped", "silent", "hiss", "tone"])
+def test_the_models_features_pass_through_a_pipe(odd_speech, sound, tmp_path, tool):
+    tool("compute-feats", PRIOR, odd_speech / sound, f"ark:{tmp_path}/a.ark")
+    save_ark(
+        str(tmp_path / "small.ark"), load_features(f"ark:{tmp_path}/a.ark"), compression_method=2
+    )
+    for name in ("a", "small"):
+        assert "Decoded 6" in tool(
+            "decode", PRIOR, f"ark:cat {tmp_path}/{name}.ark |", tmp_path / "ctm"
+        )
+
+
+def test_other_features_are_refused_even_from_a_pipe(
+    odd_speech, tmp_path, tool, refusal, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    tool("compute-mfcc", "--num-ceps", 40, "--num-mel-bins", 40, odd_speech / "clean", "ark:mfcc")
+    tool(
+        "compute-cmvn",
+        "--utt2spk",
+        write_folder(tmp_path, spk="".join(f"{n} a\n" for n in range(6))) / "spk",
+        "ark:mfcc",
+        "ark:cmvn",
+    )
+    tool("make-feats", "ark:cmvn", "ark:mfcc", "ark:deltas")
+    assert "not a network's outputs" in refusal("decode", PRIOR, "ark:cat deltas |", "ctm")
+
+    tensors = Model.load(PRIOR).front_end.network.tensors
+    Perceptron(tensors | {"weight3": tensors["weight3"][:, ::-1]}).save(tmp_path / "network")
+    tool("make-feats", "--network", "network", "ark:cmvn", "ark:mfcc", "ark:other")
+    assert "another network" in refusal("decode", PRIOR, "ark:cat other |", "ctm")
+
+    tool("init-units", "ark:deltas", "hmm.mdl")
+    tool("decode", "hmm.mdl", "ark:cat deltas |", "ctm")
+    assert "not cepstra" in refusal("decode", "hmm.mdl", "ark:cat other |", "ctm")
+    tool("compute-cmvn", "ark:mfcc", "ark:cmvn")
+    tool("make-feats", "ark:cmvn", "ark:mfcc", "ark:unscaled")
+    assert "not normalised by speaker" in refusal("decode", "hmm.mdl", "ark:cat unscaled |", "ctm")

@@ -19,9 +19,18 @@ from hsm.io.ctm import Segment, format_ctm, read_ctm
 from hsm.model import Model
 from hsm.stats import Stats
 from hsm.update import mmi, monophones
+from hsm.update.base import Step
 from hsm.update.gaussians import Standardiser
 from tests import oracle
-from tests.builders import random_features, random_model, save_features, stats_of, write_folder
+from tests.builders import (
+    random_features,
+    random_model,
+    save_features,
+    split,
+    stats_of,
+    with_acoustic,
+    write_folder,
+)
 from tests.test_inference import check_posteriors
 
 LEXICON = {"ab": [("a", "b")], "ca": [("c", "a")], "bc": [("b", "c")]}
@@ -40,21 +49,27 @@ def corpus(noise, count=150):
         times = np.cumsum([0, *lengths]) / 100
         drawn.phones[key] = list(map(Segment, times, times[1:], phones))
     standardiser = Standardiser.of_frames(np.concatenate(list(drawn.features.values())))
-    drawn.flat = monophones.flat_start(
-        "abc", standardiser, None, states=1, silence_states=1, durations="learned"
+    drawn.flat = Model(
+        *monophones.flat_start(
+            "abc", standardiser, states=1, silence_states=1, learns_durations=True
+        )
     )
     return drawn
 
 
 def from_boundaries(flat, *marks):
-    return monophones.update(flat, stats_within_boundaries(flat, *marks))
+    return flat.updated(stats_within_boundaries(flat, *marks), Step())
+
+
+def split_to_total(model, total):
+    return split(model, model.parameters.shares_of(total, model.topology))
 
 
 def trained(drawn, model, iterations):
     for _ in range(iterations):
-        compiler = TranscriptCompiler(model, LEXICON)
+        compiler = TranscriptCompiler(model.acoustic, LEXICON)
         networks = {key: compiler.compile(words) for key, words in drawn.words.items()}
-        model = monophones.update(model, stats_of(model, drawn.features, networks.get))
+        model = model.updated(stats_of(model, drawn.features, networks.get), Step())
     return model
 
 
@@ -69,9 +84,9 @@ def test_flat_start_and_boundaries_both_find_the_true_model(clear):
     started = from_boundaries(clear.flat, clear.phones, clear.features.items(), "marks")
     for model in (clear.model, started):
         np.testing.assert_allclose(
-            np.exp(model.log_transitions[:, 0]), list(STAY.values()), atol=0.04
+            np.exp(model.acoustic.log_transitions[:, 0]), list(STAY.values()), atol=0.04
         )
-        rows = model.natural_parameters
+        rows = model.acoustic.natural_parameters
         np.testing.assert_allclose(rows[:, :2] / -2 / rows[:, 2:4], list(MEANS.values()), atol=0.1)
 
 
@@ -89,10 +104,10 @@ def test_boundaries_that_do_not_fit_are_refused(clear, marks, message):
 
 
 def test_gaussians_are_shared_by_frames_as_far_as_they_go(clear):
-    frames = clear.model.posterior["state_frames"]
-    counts = monophones.split_to_total(clear.model, 30).topology.state_gaussians
+    frames = clear.model.parameters.state_frames
+    counts = split_to_total(clear.model, 30).topology.state_gaussians
     assert counts.sum() == 30 and counts[frames.argmax()] > counts[frames.argmin()]
-    most = monophones.split_to_total(clear.model, 5000).topology.state_gaussians
+    most = split_to_total(clear.model, 5000).topology.state_gaussians
     np.testing.assert_array_equal(most, frames // 50)
 
 
@@ -124,9 +139,7 @@ def test_alignment_gives_words_and_phones_and_lists_what_cannot_fit(clear, tmp_p
 
 
 def with_denominator(model, sentences, order, power):
-    return replace(
-        model, denominator=mmi.denominator_arcs(sentences, order) | {"power": np.array(power)}
-    )
+    return with_acoustic(model, denominator=mmi.phone_ngram(sentences, order, power))
 
 
 @pytest.mark.parametrize(("order", "power"), [(2, 1.0), (2, 0.3), (3, 0.3)])
@@ -148,32 +161,35 @@ def test_the_denominator_against_the_oracle(order, power):
     }
     chains = {after: [model.topology.units[after[-1]]] for _, after in counts if after}
     hmm = oracle.chained_hmm(
-        replace(model, log_transitions=power * model.log_transitions), chains, follows
+        with_acoustic(model, log_transitions=power * model.acoustic.log_transitions),
+        chains,
+        follows,
     )
     features = random_features(0, [30])["utt0"]
     expected = oracle.forward_backward(hmm, power * oracle.scores(model, features)[1])
-    check_posteriors(model, denominator_network(model), features, expected)
+    check_posteriors(model, denominator_network(model.acoustic), features, expected)
 
 
 def test_the_mmi_objective_rises_and_its_stats_add(tmp_path):
     drawn = corpus(1.6)
     model = trained(drawn, from_boundaries(drawn.flat, drawn.phones, drawn.features.items(), ""), 2)
-    model = trained(drawn, monophones.split_to_total(model, 8), 3)
+    model = trained(drawn, split_to_total(model, 8), 3)
     sentences = [
         [model.topology.units.index(one.label) for one in line] for line in drawn.phones.values()
     ]
+    model = replace(model, parameters=mmi.Mmi(**vars(model.parameters)))
     with_denominator(model, sentences, 2, 0.5).save(tmp_path / "model")
     model, objectives = Model.load(tmp_path / "model"), []
     for _ in range(6):
-        compiler = TranscriptCompiler(model, LEXICON, 0.5)
-        jobs = [Accumulator(model, denominator_network(model)) for _ in range(2)]
+        compiler = TranscriptCompiler(model.acoustic, LEXICON, 0.5)
+        jobs = [Accumulator(model, denominator_network(model.acoustic)) for _ in range(2)]
         for index, (key, features) in enumerate(drawn.features.items()):
             jobs[index % 2].add(key, features, compiler.compile(drawn.words[key]))
         (jobs[0].stats() + jobs[1].stats()).save(tmp_path / "stats")
         stats = Stats.load(tmp_path / "stats")
         assert stats.denominator.occupancy.sum() == pytest.approx(stats.frames, rel=1e-4)
         objectives.append(stats.log_evidence - stats.denominator.log_evidence)
-        model = mmi.update(model, stats, stats.denominator)
+        model = model.updated(stats, Step())
     assert min(np.diff(objectives)) > 0
 
 

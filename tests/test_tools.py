@@ -20,12 +20,15 @@ TOOLS = sorted(path.name.removeprefix("hsm-") for path in ROOT.glob("bin/hsm-*")
 PYTHON_TOOLS = [name for name in TOOLS if name != "run"]  # which is run.sh
 # A part of the package imports only from the lines above its own, as docs/architecture.md shows.
 LAYERS = [
-    "errors lanes",
-    "io jobs compiled device extras",
-    "model data annotations descent",
+    "errors lanes format1",
+    "io compiled device extras",
+    "acoustic data annotations descent jobs settings",
     "stats features corpora",
-    "inference update recordings classifier",
-    "recognition baselines scoring hints digest api",
+    "frontends update recordings",
+    "model",
+    "inference classifier",
+    "recognition baselines scoring hints api",
+    "experiment",
     "report __init__",
     "cli",
 ]
@@ -103,7 +106,7 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize("name", ["acc-stats", "decode"])
 def test_the_e_step_never_imports_torch(name, job, tmp_path):
     modules = modules_after("import hsm.cli.__main__", name, *job, tmp_path / "out")
-    assert modules & {"numba", "torch", "hsm.update"} == {"numba"}
+    assert modules & {"numba", "torch", "scipy.special"} == {"numba"}
 
 
 def test_bad_input_gets_one_line_and_leaves_the_old_output(job, tmp_path):

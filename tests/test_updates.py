@@ -7,14 +7,21 @@ import pytest
 import torch
 from scipy import stats as distributions
 
+from hsm.acoustic import Topology, unit_names
 from hsm.inference.graphs import TranscriptCompiler
-from hsm.update import bayesian, initialise, monophones
+from hsm.io.tensors import load_tensors, save_tensors
+from hsm.model import Model
+from hsm.update import monophones
+from hsm.update.base import Step
 from hsm.update.conjugate import ConjugateMixtures
 from hsm.update.dirichlet_process import Sticks
+from hsm.update.embedded import Factor
 from hsm.update.gaussians import Moments, Standardiser
-from hsm.update.options import Optimiser
+from hsm.update.hmm import initial_hmm
+from hsm.update.source_prior import initial_prior
 from hsm.update.subspace import Normal, Posterior, Subspace, expected_log_likelihood
-from tests.builders import stats_of
+from hsm.update.target_subspace import initial_units
+from tests.builders import split, stats_of
 
 DRAWS = 40_000
 STATES, GAUSSIANS, DIMENSION, EMBEDDING = 2, 3, 2, 30
@@ -105,7 +112,10 @@ def test_the_divergence_of_normals():
     expected = torch.distributions.kl_divergence(
         normal(factor.mean, factor.variance.sqrt()), normal(0.0, 1.0)
     )
-    assert float(factor.divergence()) == pytest.approx(float(expected.sum()))
+    stored = Factor(factor.mean.numpy(), factor.variance.numpy())
+    assert [float(factor.divergence()), stored.divergence()] == pytest.approx(
+        [float(expected.sum())] * 2
+    )
 
 
 def test_conjugate_expectations_and_divergence_against_sampling():
@@ -172,14 +182,11 @@ def train(model, iterations, features, words=None, optimiser=None):
     """The last model, and the ELBO of each."""
     lexicon, elbos = {unit: [(unit,)] for unit in model.topology.units}, []
     for _ in range(iterations):
-        compiler = TranscriptCompiler(model, lexicon)
+        compiler = TranscriptCompiler(model.acoustic, lexicon)
         networks = words and {key: compiler.compile(one) for key, one in words.items()}.get
         stats = stats_of(model, features, networks)
-        elbos.append(stats.log_evidence - model.divergence)
-        if model.settings["kind"] == "monophones":
-            model = monophones.update(model, stats)
-        else:
-            model = bayesian.update(model, stats, optimiser or Optimiser(steps=5, samples=0))
+        elbos.append(stats.log_evidence - model.parameters.divergence())
+        model = model.updated(stats, optimiser or Step(steps=5, samples=0))
     return model, np.array(elbos)
 
 
@@ -194,32 +201,44 @@ def sources():
     features, words = features | more_features, words | more_words
     standardiser = Standardiser.of_frames(np.vstack(list(features.values())))
     phones = sorted({phone for spoken in words.values() for phone in spoken})
-    flat = monophones.flat_start(phones, standardiser, None, states=2, silence_states=2)
+    flat = Model(*monophones.flat_start(phones, standardiser, states=2, silence_states=2))
     model, elbos = train(flat, 6, features, words)
     assert_rising(elbos)
-    return train(monophones.split_gaussians(model, 2, 3), 2, features, words)[0], features, words
+    return (
+        train(split(model, np.where(model.topology.state_unit, 2, 3)), 2, features, words)[0],
+        features,
+        words,
+    )
+
+
+def start_hmm(features, units, **options):
+    topology = Topology.with_silence(unit_names(units), (3, 2), (2, 3))
+    return Model(*initial_hmm(np.vstack(list(features.values())), topology, **options))
 
 
 @pytest.mark.parametrize("acoustic_scale", [1, 0.4])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_elbo_of_the_hmm_never_falls(seed, acoustic_scale):
     features, _ = speak("t", seed)
-    model = initialise.initial_hmm(
-        np.vstack(list(features.values())),
-        None,
-        units=15,
-        shape=(3, 2),
-        silence_shape=(2, 3),
-        acoustic_scale=acoustic_scale,
-        seed=seed,
-    )
+    model = start_hmm(features, 15, acoustic_scale=acoustic_scale, seed=seed)
     assert_rising(train(model, 25, features)[1])
 
 
 def start_prior(sources, languages, mapping):
-    return initialise.initial_prior(
-        sources[0], unit_dimension=6, language_dimension=languages, mapping=mapping, seed=0
+    return Model(
+        *initial_prior(
+            sources[0].acoustic,
+            sources[0].parameters,
+            unit_dimension=6,
+            language_dimension=languages,
+            mapping=mapping,
+            seed=0,
+        )
     )
+
+
+def start_units(prior, names, **options):
+    return Model(*initial_units(prior.topology, prior.parameters, names, **options))
 
 
 @pytest.mark.parametrize("mapping", ["direct", "natural"])
@@ -227,28 +246,25 @@ def start_prior(sources, languages, mapping):
 def test_the_elbo_of_subspace_models_never_falls(sources, languages, mapping):
     prior, elbos = train(start_prior(sources, languages, mapping), 4, *sources[1:])
     assert_rising(elbos)
-    start = initialise.initial_subspace_hmm(prior, list("abcdefghij"), acoustic_scale=0.7, seed=0)
+    start = start_units(prior, list("abcdefghij"), acoustic_scale=0.7, seed=0)
     model, elbos = train(start, 8, speak("t", 3)[0])
     assert_rising(elbos)
-    for name in ("bases/mean", "bases/variance"):
-        np.testing.assert_array_equal(model.posterior[name], prior.posterior[name])
+    np.testing.assert_equal(vars(model.parameters.bases), vars(prior.parameters.bases))
 
 
 def test_a_states_own_embeddings_give_its_mixture_and_no_other(sources):
     prior = start_prior(sources, 2, "direct")
-    shared = initialise.initial_subspace_hmm(prior, list("abc"), acoustic_scale=1, seed=0)
-    own = initialise.with_state_embeddings(shared, 2)
+    shared = start_units(prior, list("abc"), acoustic_scale=1, seed=0)
+    own = Model(*shared.parameters.with_state_embeddings(shared.acoustic, 2))
     states, old, new = shared.topology.unit_states[-1], shared.topology, own.topology
     silence, gaussians = old.unit_states[0], old.state_gaussians[-1]
-    for index, embedding in enumerate(own.posterior["units/mean"]):
+    for index, embedding in enumerate(own.parameters.units.mean):
         means = np.tile(embedding, (3, 1))
-        whole = bayesian.refreshed(
-            replace(shared, posterior=shared.posterior | {"units/mean": means})
-        )
+        whole = replace(shared.parameters, units=Factor.tight(means)).rows(old)
         state = silence + index // 2
-        expected = whole.natural_parameters[old.first_gaussian[state] :][:gaussians].copy()
+        expected = whole[old.first_gaussian[state] :][:gaussians].copy()
         expected[:, -1] -= np.log(2)
-        found = own.natural_parameters[new.first_gaussian[state] + index % 2 * gaussians :]
+        found = own.acoustic.natural_parameters[new.first_gaussian[state] + index % 2 * gaussians :]
         np.testing.assert_allclose(found[:gaussians], expected, rtol=1e-4, atol=1e-4)
     assert index + 1 == 3 * states * 2
     assert_rising(train(own, 4, speak("t", 3)[0])[1])
@@ -256,9 +272,9 @@ def test_a_states_own_embeddings_give_its_mixture_and_no_other(sources):
 
 def test_the_sampled_update_raises_the_elbo(sources):
     prior, features = start_prior(sources, 2, "natural"), speak("t", 3)[0]
-    start = initialise.initial_subspace_hmm(prior, list("abcdefghij"), acoustic_scale=1, seed=0)
+    start = start_units(prior, list("abcdefghij"), acoustic_scale=1, seed=0)
     # Silence and the weights are updated too, so compare with embeddings that hardly move.
-    sampled = Optimiser(steps=60, samples=2, learning_rate=2e-2)
+    sampled = Step(steps=60, samples=2, learning_rate=2e-2)
     moved, still = (
         train(start, 2, features, optimiser=one)[1]
         for one in (sampled, replace(sampled, steps=1, learning_rate=1e-9))
@@ -266,11 +282,13 @@ def test_the_sampled_update_raises_the_elbo(sources):
     assert moved[1] > still[1] + 100
 
 
-@pytest.mark.parametrize("lost", ["centre", "conjugate/rate", "bases/mean", "units/variance"])
+@pytest.mark.parametrize(
+    "lost", ["standardiser/centre", "conjugate/rate", "bases/mean", "units/variance"]
+)
 def test_a_model_without_part_of_its_posterior_is_refused(sources, lost, tmp_path, refusal):
-    prior = start_prior(sources, 2, "direct")
-    for tensor in ({}, {lost: np.ones(2)}):
-        rest = {name: one for name, one in prior.posterior.items() if name != lost}
-        replace(prior, posterior=rest | tensor).save(tmp_path / "prior.mdl")
-        said = refusal("init-units", "--prior", tmp_path / "prior.mdl", "ark:-", tmp_path / "0.mdl")
-        assert "posterior is incomplete or damaged" in said
+    start_prior(sources, 2, "direct").save(path := tmp_path / "prior.mdl")
+    header, tensors, *_ = load_tensors(path, "model")
+    del tensors[f"parameters/{lost}"]
+    for wrong in ({}, {f"parameters/{lost}": np.ones(2)}):
+        save_tensors(path, "model", header, tensors | wrong)
+        assert "are damaged" in refusal("init-units", "--prior", path, "ark:-", tmp_path / "0.mdl")

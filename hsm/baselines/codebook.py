@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.cluster.vq import vq
 
-from hsm.model import Model, Topology, unit_names
+from hsm.acoustic import Acoustic, Topology, unit_names
 
 _SWITCH = -1e-3  # ln of the weight of starting a unit, so that a run of one centroid is one segment
 
 
-def codebook_model(kind: str, centroids: np.ndarray, utterances: Sequence[np.ndarray]) -> Model:
+def codebook(centroids: np.ndarray, utterances: Sequence[np.ndarray]) -> Acoustic:
     """One state and one round Gaussian for each centroid, as wide as its frames spread.
 
     Silence is the centroid with which most of the utterances begin.
@@ -22,10 +22,9 @@ def codebook_model(kind: str, centroids: np.ndarray, utterances: Sequence[np.nda
     means = centroids[[silence, *np.delete(np.arange(count), silence)]].astype(np.float64)
     constant = -(means**2).sum(axis=1) / 2 - variance * dimension * np.log(2 * np.pi * variance) / 2
     rows = np.column_stack([means, np.full(means.shape, -0.5), constant]) / variance
-    return Model(
+    return Acoustic(
         Topology.with_silence(unit_names(count - 1), (1, 1), (1, 1)),
         rows.astype(np.float32),
         np.zeros((count, 2)),
         np.full(count, _SWITCH),
-        settings={"kind": kind},
     )

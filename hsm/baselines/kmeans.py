@@ -6,16 +6,16 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
-from hsm.baselines.codebook import codebook_model
+from hsm.acoustic import Acoustic
+from hsm.baselines.codebook import codebook
 from hsm.errors import HsmError
-from hsm.model import Model
 
 _ROUNDS = 25
 _FRAMES_OF_A_CENTROID = 1000  # at most
 _MOST_FRAMES = 200_000
 
 
-def train_kmeans(utterances: Iterable[np.ndarray], centroids: int, seed: int) -> Model:
+def train_kmeans(utterances: Iterable[np.ndarray], centroids: int, seed: int) -> Acoustic:
     sample = _thinned(utterances, min(_FRAMES_OF_A_CENTROID * centroids, _MOST_FRAMES))
     frames = np.concatenate(sample or [np.zeros((0, 1))])
     random = np.random.default_rng(seed)
@@ -25,7 +25,7 @@ def train_kmeans(utterances: Iterable[np.ndarray], centroids: int, seed: int) ->
         raise HsmError(f"the features have too few different frames for {centroids} centroids")
     start = frames[random.choice(distinct, centroids, replace=False)]
     with warnings.catch_warnings(action="ignore"):  # a centroid without frames stays where it is
-        return codebook_model("kmeans", kmeans2(frames, start, _ROUNDS, minit="matrix")[0], sample)
+        return codebook(kmeans2(frames, start, _ROUNDS, minit="matrix")[0], sample)
 
 
 def _thinned(utterances: Iterable[np.ndarray], most: int) -> list[np.ndarray]:

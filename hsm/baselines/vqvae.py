@@ -1,7 +1,6 @@
 """The VQ-VAE of Yusuf et al. 2021, section 5.3: a strong encoder and a weak decoder."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
-from hsm.baselines.codebook import codebook_model
+from hsm.acoustic import Acoustic
+from hsm.baselines.codebook import codebook
 from hsm.descent import Descent
 from hsm.device import torch_device
 from hsm.errors import HsmError
-from hsm.features.encoder import LATENT, STRIDE, Encoder, encoding
-from hsm.io.tensors import checksum
-from hsm.model import Model
+from hsm.frontends.vq_encoder import LATENT, STRIDE, Encoder, encoding
+from hsm.io.tensors import Tensors, checksum
 from hsm.update.gaussians import Standardiser
 
 _SPEAKER = 32
@@ -81,8 +80,8 @@ def train_vqvae(
     seed: int,
     device: str,
     checkpoint: Path,
-) -> Model:
-    """The centroids as a model that holds the encoder. The decoder is not kept."""
+) -> tuple[Acoustic, Tensors]:
+    """The centroids, and the encoder. The decoder is not kept."""
     where, frames = torch_device(device), sum(map(len, utterances))
     if frames < STRIDE * max(_CROP, centroids):
         raise HsmError(f"{frames} frames are too few to train a VQ-VAE")
@@ -111,4 +110,4 @@ def train_vqvae(
 
     tensors = {name: one.numpy() for name, one in network.cpu().encoder.state_dict().items()}
     latents = list(map(encoding(tensors), sample))
-    return replace(codebook_model("vqvae", network.centroids.numpy(), latents), encoder=tensors)
+    return codebook(network.centroids.numpy(), latents), tensors

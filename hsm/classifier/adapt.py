@@ -1,7 +1,5 @@
 """Fit the front end to the target's speech, with the discovered units for labels."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,9 +10,7 @@ from hsm.classifier.perceptron import BATCH, class_means, exported, imported, ou
 from hsm.classifier.perturb import Perturber
 from hsm.descent import Descent
 from hsm.device import torch_device
-from hsm.features.front_end import front_end_settings
-from hsm.features.network import Bottleneck
-from hsm.model import Model
+from hsm.frontends.bottleneck import Perceptron
 
 _LEARNING_RATE = 1e-3
 _PULL = 0.25  # the weight of the distance from a state's mean, beside the cross-entropy
@@ -22,14 +18,14 @@ _PERTURBATION = 0.45  # of the strength used on the sources
 _MOST_DRAWS_OF_A_FRAME = 3
 
 
-def adapt_front_end(
-    model: Model, examples: Examples, *, draws: int, seed: int, device: str
-) -> Model:
+def adapted(
+    old: Perceptron, examples: Examples, *, draws: int, seed: int, device: str
+) -> Perceptron:
     """Move each frame's outputs towards its state's mean and from the others', at equal spread.
 
     The outputs stay in the space of the prior, so the model's Gaussians and subspace still apply.
     """
-    old, where = Bottleneck(model.network), torch_device(device)
+    where = torch_device(device)
     body = imported(old.layers).to(where)
     offsets, projection = old.tensors["offsets"], examples.mfcc.cosines @ old.tensors["projection"]
     inputs = examples.inputs(projection, offsets)
@@ -60,13 +56,11 @@ def adapt_front_end(
         distance = (outputs - targets[wanted]).square().sum(dim=1).mean() / 2
         return cross_entropy(outputs @ targets.T + bias, wanted) + _PULL * distance
 
-    torch.manual_seed(seed * 1000 + model.iteration)
+    torch.manual_seed(seed)
     descent = Descent(body, loss, len(frames), BATCH, _LEARNING_RATE)
     descent.run(min(draws, _MOST_DRAWS_OF_A_FRAME * len(frames)))
 
     after = outputs_of(body, inputs)
     gain = before.std(axis=0) / (after.std(axis=0) + 1e-6)
     shift = before.mean(axis=0) - gain * after.mean(axis=0)
-    new = Bottleneck(old.tensors | exported(body, np.diag(gain), shift))
-    features = model.features and model.features | front_end_settings(new)
-    return replace(model, network=new.tensors, features=features)
+    return Perceptron(old.tensors | exported(body, np.diag(gain), shift))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hsm.acoustic import Topology
 from hsm.data.pool import split_name
 from hsm.errors import HsmError
 from hsm.features.mfcc import Mfcc
-from hsm.model import Topology
 
 MARGIN = 32  # frames repeated at each end of an utterance; more than any stretched context
 _SAMPLE_FRAMES = 100_000

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from hsm.acoustic import Acoustic, Topology
 from hsm.classifier.examples import Examples
 from hsm.classifier.perceptron import exported
 from hsm.classifier.train import train_classifier
-from hsm.features.front_end import NETWORK_DELTAS, front_end_settings
-from hsm.features.network import Bottleneck
-from hsm.model import Model, Topology
+from hsm.frontends.bottleneck import NETWORK_DELTAS, Perceptron
+from hsm.frontends.table import with_network
+from hsm.model import Model
+from hsm.update.fixed import Hybrid
 
 _BOTTLENECK = 64
 _PERTURBATION = 0.5  # of the front end's, which must serve other languages and rooms
@@ -21,7 +23,7 @@ def train_hybrid(
     aligner: Model,
     examples: Examples,
     *,
-    start: Bottleneck | None,
+    start: Perceptron | None,
     epochs: int,
     seed: int,
     device: str,
@@ -43,18 +45,13 @@ def train_hybrid(
         device=device,
         checkpoint=checkpoint,
     )
-    network = Bottleneck(inputs | exported(body, np.eye(_BOTTLENECK), np.zeros(_BOTTLENECK)))
+    network = Perceptron(inputs | exported(body, np.eye(_BOTTLENECK), np.zeros(_BOTTLENECK)))
     old, seen = aligner.topology, np.unique(examples.states)
     rows = np.zeros((len(old.state_unit), 2 * (_BOTTLENECK + NETWORK_DELTAS) + 1), np.float32)
     rows[:, -1] = _UNSEEN
     rows[seen, :_BOTTLENECK] = head.weight.detach().cpu().numpy()[seen]
     rows[seen, -1] = head.bias.detach().cpu().numpy()[seen]
-    return Model(
-        Topology(old.units, old.unit_states, np.ones(len(rows), np.int64)),
-        rows,
-        aligner.log_transitions,
-        aligner.log_unit_weights,
-        aligner.features and aligner.features | front_end_settings(network),
-        network.tensors,
-        {"kind": "hybrid"},
-    )
+    topology = Topology(old.units, old.unit_states, np.ones(len(rows), np.int64))
+    moves = aligner.acoustic.log_transitions, aligner.acoustic.log_unit_weights
+    front_end = with_network(aligner.front_end.settings, network)
+    return Model(Acoustic(topology, rows, *moves), Hybrid(), front_end)

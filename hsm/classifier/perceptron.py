@@ -26,7 +26,7 @@ def imported(layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> nn.Sequential:
 
 
 def exported(body: nn.Sequential, matrix: np.ndarray, shift: np.ndarray) -> Tensors:
-    """The layers of a `Bottleneck` that computes body(x) @ matrix + shift."""
+    """The layers of a `Perceptron` that computes body(x) @ matrix + shift."""
     values = [one.cpu().numpy().T for one in body.state_dict().values()]
     values[-2:] = values[-2] @ matrix, values[-1] @ matrix + shift
     names = [f"{kind}{index}" for index in range(len(values) // 2) for kind in ("weight", "bias")]

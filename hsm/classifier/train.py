@@ -14,7 +14,7 @@ from hsm.classifier.perturb import Perturber
 from hsm.descent import Descent
 from hsm.device import torch_device
 from hsm.errors import HsmError
-from hsm.features.network import Bottleneck
+from hsm.frontends.bottleneck import Perceptron
 from hsm.io.tensors import Tensors, checksum
 
 _OFFSETS = (-13, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 13)
@@ -28,18 +28,18 @@ _LEARNING_RATE = 3e-3
 class Classifier(NamedTuple):
     body: nn.Sequential
     head: nn.Linear  # from the bottleneck to a logit for each class, without its prior
-    inputs: Tensors  # the projection and the offsets of a `Bottleneck`
+    inputs: Tensors  # the projection and the offsets of a `Perceptron`
 
 
 def train_front_end(
     examples: Examples,
     *,
-    start: Bottleneck | None = None,
+    start: Perceptron | None = None,
     epochs: int,
     seed: int,
     device: str,
     checkpoint: Path,
-) -> Bottleneck:
+) -> Perceptron:
     body, _, inputs = train_classifier(
         examples, start=start, epochs=epochs, seed=seed, device=device, checkpoint=checkpoint
     )
@@ -47,7 +47,7 @@ def train_front_end(
         body, examples.inputs(_input_projection(examples, start), inputs["offsets"])
     )
     directions = _discriminant_directions(outputs, examples.classes[examples.sample])
-    return Bottleneck(inputs | exported(body, directions, -outputs.mean(axis=0) @ directions))
+    return Perceptron(inputs | exported(body, directions, -outputs.mean(axis=0) @ directions))
 
 
 def train_classifier(
@@ -55,7 +55,7 @@ def train_classifier(
     *,
     bottleneck: int = _BOTTLENECK,
     perturbation: float = 1.0,
-    start: Bottleneck | None = None,
+    start: Perceptron | None = None,
     epochs: int,
     seed: int,
     device: str,
@@ -100,7 +100,7 @@ def train_classifier(
     return Classifier(body, head, inputs)
 
 
-def _input_projection(examples: Examples, start: Bottleneck | None) -> np.ndarray:
+def _input_projection(examples: Examples, start: Perceptron | None) -> np.ndarray:
     """(bins, K) The DCT, half whitened: low cepstra keep more weight than high ones."""
     if start:
         if len(start.tensors["projection"]) != examples.mfcc.num_mel_bins:

@@ -1,7 +1,7 @@
 """The tools. Only this package prints, exits or knows click.
 
 `hsm-verb-noun` is the command `verb_noun` in the module of that name. Each imports the library
-inside its body, so that --help is quick.
+lazily, so that --help is quick.
 """
 
 import os

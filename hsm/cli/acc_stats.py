@@ -5,6 +5,11 @@ import click
 from hsm.cli.base import InputFile, OutputFile, command
 from hsm.cli.graph_options import graph_options, networks_for
 from hsm.cli.tally import Tally, skipped_option
+lazy from hsm.inference.estep import Accumulator
+lazy from hsm.inference.graphs import denominator_network
+lazy from hsm.inference.reader import ModelReader
+lazy from hsm.model import Model
+lazy from hsm.stats import is_job_label
 
 
 @command(example="hsm-acc-stats --job 1/8 exp/3.mdl scp:exp/split/1.scp exp/3.1.stats")
@@ -24,19 +29,14 @@ def acc_stats(
     stats_file: Path,
 ) -> None:
     """One job of the E-step: accumulate statistics by forward-backward."""
-    from hsm.features.reader import ModelReader
-    from hsm.inference.estep import Accumulator
-    from hsm.inference.graphs import denominator_network
-    from hsm.model import Model
-    from hsm.stats import is_job_label
-
     if not is_job_label(job):
         raise click.UsageError("--job takes the form 3/8.")
     model = Model.load(model_file)
-    if model.denominator and not text:
+    ngram = model.acoustic.denominator
+    if ngram and not text:
         raise click.UsageError(f"{model_file} is for MMI, which needs --text and --lexicon.")
-    denominator = denominator_network(model) if model.denominator else None
-    network_of = networks_for(model, text, lexicon, float(model.denominator.get("power", 1)))
+    denominator = denominator_network(model.acoustic) if ngram else None
+    network_of = networks_for(model, text, lexicon, ngram.power if ngram else 1.0)
     reader = ModelReader(rspecifier, model)
     accumulator, tally = Accumulator(model, denominator), Tally(skipped, reader.expected())
     for key, features in reader:

@@ -3,25 +3,25 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.base import InputFile, OutputFile, command, setting
+from hsm.cli.failure import log
 from hsm.errors import HsmError
+lazy from hsm.hints import ipa_hints
+lazy from hsm.inference.reader import ModelReader
+lazy from hsm.io.tables import read_table
+lazy from hsm.model import Model
 
 
 @command(example="hsm-add-hints exp/prior.mdl exp/units/final.mdl scp:feats.scp exp/final.mdl")
-@click.option("--ipa-map", type=InputFile, help="Lines of `phone ipa` or `language/phone ipa`.")
+@setting("ipa_map")
 @click.argument("prior", type=InputFile)
 @click.argument("model_file", metavar="MODEL", type=InputFile)
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="NEW-MODEL", type=OutputFile)
 def add_hints(
-    ipa_map: Path | None, prior: Path, model_file: Path, rspecifier: str, out: Path
+    ipa_map: str | None, prior: Path, model_file: Path, rspecifier: str, out: Path
 ) -> None:
     """Store in a model the three source-language phones that are nearest to each of its units."""
-    from hsm.features.reader import ModelReader
-    from hsm.hints import ipa_hints
-    from hsm.io.tables import read_table
-    from hsm.model import Model
-
     rows = read_table(ipa_map) if ipa_map else {}
     if faulty := [row for row in rows.values() if len(row.fields) != 1]:
         raise HsmError(f"{faulty[0].place}: expected `phone ipa`")
@@ -29,5 +29,5 @@ def add_hints(
     utterances = (one for _, one in ModelReader(rspecifier, model))
     ipa = {key: row.fields[0] for key, row in rows.items()}
     hints = ipa_hints(Model.load(prior), model, utterances, ipa)
-    replace(model, settings=model.settings | {"hints": hints}).save(out)
+    replace(model, hints=hints).save(out)
     log.info("Hints for %d units", len(hints))

@@ -1,26 +1,22 @@
 """What the tools that train the network share: frames labelled by a model's best paths."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hsm.cli.tally import Tally
 from hsm.errors import HsmError
-
-if TYPE_CHECKING:
-    from hsm.classifier.examples import Examples
-    from hsm.inference.graphs import Network
-    from hsm.model import Model
+lazy from hsm.classifier.examples import Examples
+lazy from hsm.features.normalised import NormalisedReader
+lazy from hsm.inference.decode import best_states
+lazy from hsm.inference.graphs import Network
+lazy from hsm.inference.reader import ModelReader
+lazy from hsm.model import Model
 
 
 def aligned_examples(
     model: Model, graph_of: Callable[[str], Network], feats: str, cmvn: str, mfcc: str
 ) -> Examples:
     """`feats` and `mfcc` must list the same utterances in the same order."""
-    from hsm.classifier.examples import Examples
-    from hsm.features.normalised import NormalisedReader
-    from hsm.features.reader import ModelReader
-    from hsm.inference.decode import best_states
-
     tally = Tally()
 
     def aligned() -> Iterator[tuple[Any, Any]]:

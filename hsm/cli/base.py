@@ -3,52 +3,59 @@
 import atexit
 import gc
 import importlib
-import logging
-import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 import click
 
-from hsm.errors import HsmError
+from hsm.cli.failure import fail, speaking_as
+from hsm.settings.table import SETTINGS, described_default
 
 InputFile = click.Path(exists=True, dir_okay=False, path_type=Path)
 OutputFile = click.Path(dir_okay=False, path_type=Path)
 InputFolder = click.Path(exists=True, file_okay=False, path_type=Path)
 OutputFolder = click.Path(file_okay=False, path_type=Path)
 
-device_option = click.option("--device", default="cpu", help="For torch, such as cuda.")
-seed_option = click.option("--seed", type=click.IntRange(0, 10**9), default=0)
-
-log = logging.getLogger("hsm")
-
 
 class Tool(click.Command):
     """A command whose every expected failure is one line on standard error."""
 
-    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def __call__(self, arguments: Sequence[str] | None = None) -> NoReturn:
         _tune_memory()
-        logging.basicConfig(format=f"{self.name}: %(message)s")
-        log.setLevel(logging.INFO)
         # Unwind on a scheduler's SIGTERM too, so that partial outputs are removed.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        with speaking_as(self.name):
+            try:
+                sys.exit(self.main(arguments, prog_name=self.name, standalone_mode=False))
+            except click.UsageError as error:
+                fail(f"{error.format_message()} See {self.name} --help.", 2)
+            except click.Abort:
+                fail("interrupted", 130)
+
+
+def setting(name: str, option: str = "") -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """The option for a setting. Its default is None where that depends on the prior."""
+    entry = SETTINGS[name]
+    default = entry.default if entry.without_prior is None else None
+
+    def parse(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
+        if not text:
+            return default
         try:
-            kwargs |= {"prog_name": self.name, "standalone_mode": False}
-            sys.exit(self.main(*args, **kwargs))
-        except click.UsageError as error:
-            _fail(f"{error.format_message()} See {self.name} --help.", 2)
-        except click.Abort:
-            _fail("interrupted", 130)
-        except HsmError as error:
-            _fail(str(error))
-        except OSError as error:
-            place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-            _fail(f"{place}{error.strerror or error}")
-        except MemoryError:
-            _fail("out of memory")
+            return entry.values.parse(text)
+        except ValueError:
+            raise click.BadParameter(f'must be {entry.values.description}, not "{text}".') from None
+
+    shown = described_default(entry)
+    return click.option(
+        option or f"--{name.replace('_', '-')}",
+        metavar=entry.values.metavar,
+        callback=parse,
+        help=f"{entry.help}." + f"  [default: {shown}]" * bool(shown),
+    )
 
 
 def _tune_memory() -> None:
@@ -58,11 +65,6 @@ def _tune_memory() -> None:
     # Once it has freed a block of this size, glibc keeps smaller ones for reuse (see mallopt(3)).
     # Otherwise each utterance faults its arrays in afresh, which is a quarter of an E-step.
     bytes(30_000_000)
-
-
-def _fail(message: str, status: int = 1) -> NoReturn:
-    log.error("%s", " ".join(message.splitlines()))
-    sys.exit(status)
 
 
 def command(*, example: str) -> Callable[[Callable[..., Any]], Tool]:

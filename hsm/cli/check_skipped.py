@@ -2,8 +2,10 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.base import InputFile, OutputFile, command
+from hsm.cli.failure import log
 from hsm.cli.tally import check_skipped_share
+lazy from hsm.io.tables import read_rows, write_table
 
 
 @command(example="hsm-check-skipped data/utt2spk data/split/*/skipped data/skipped.txt")
@@ -12,8 +14,6 @@ from hsm.cli.tally import check_skipped_share
 @click.argument("merged", type=OutputFile)
 def check_skipped(utterances: Path, parts: tuple[Path, ...], merged: Path) -> None:
     """Merge the jobs' --skipped lists, and fail if they hold too many of the UTTERANCES table."""
-    from hsm.io.tables import read_rows, write_table
-
     listed = {row.key: row.rest for part in parts for row in read_rows(part)}
     write_table(merged, listed)
     keys = {row.key for row in read_rows(utterances)}

@@ -1,10 +1,11 @@
-from dataclasses import asdict
 from typing import Any
 
 import click
 
 from hsm.cli.base import command
-from hsm.cli.extraction import extraction_options, write_features
+from hsm.cli.extraction import extraction_options, write_frames
+lazy from hsm.features.mfcc import Mfcc
+lazy from hsm.frontends.cepstral import Cepstra
 
 
 @command(example="hsm-compute-mfcc data/mboshi ark,scp:mfcc.ark,mfcc.scp")
@@ -13,7 +14,4 @@ from hsm.cli.extraction import extraction_options, write_features
 @extraction_options
 def compute_mfcc(num_ceps: int, num_mel_bins: int, **options: Any) -> None:
     """Compute MFCCs at 16 kHz, as Kaldi's with --snip-edges=false --dither=0 --use-energy=false."""
-    from hsm.features.mfcc import Mfcc, MfccStream
-
-    mfcc = Mfcc(num_ceps, num_mel_bins)
-    write_features(lambda: MfccStream(mfcc), asdict(mfcc), **options)
+    write_frames(Cepstra(Mfcc(num_ceps, num_mel_bins)), "cpu", **options)

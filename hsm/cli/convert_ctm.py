@@ -2,9 +2,15 @@ import json
 from pathlib import Path
 
 import click
+lazy import numpy as np
 
 from hsm.cli.base import InputFile, command
 from hsm.errors import HsmError
+lazy from hsm.io.archive import write_archive
+lazy from hsm.io.ctm import read_ctm
+lazy from hsm.io.streams import open_output
+lazy from hsm.model import Model
+lazy from hsm.scoring.frames import frame_labels
 
 
 @command(example="hsm-convert-ctm exp/final.mdl exp/units.ctm units.jsonl")
@@ -16,13 +22,6 @@ def convert_ctm(model_file: Path, ctm: str, out: str) -> None:
 
     Silence is 0, the unit uN is N, and time that was not analysed is -1.
     """
-    import numpy as np
-
-    from hsm.io.archive import write_archive
-    from hsm.io.ctm import read_ctm
-    from hsm.io.streams import open_output
-    from hsm.model import Model
-    from hsm.scoring.frames import frame_labels
 
     units = Model.load(model_file).topology.units
     numbers = {name: number for number, name in enumerate(units)}

@@ -7,16 +7,12 @@ from typing import Any
 
 import click
 
-from hsm.cli.base import InputFolder, OutputFolder, Tool, command, log
+from hsm.cli.base import InputFolder, OutputFolder, Tool, command, setting
+from hsm.cli.failure import log
 from hsm.corpora.origins import Origin, obtain
 from hsm.errors import HsmError
 
-minutes_option = click.option(
-    "--minutes",
-    type=click.FloatRange(0, min_open=True),
-    default=45.0,
-    help="Keep at most this much speech, shared evenly among the speakers.",
-)
+minutes_option = setting("language_minutes", "--minutes")
 utterances_option = click.option(
     "--utterances",
     type=click.IntRange(1),

@@ -6,6 +6,12 @@ import click
 from hsm.cli.base import InputFile, command
 from hsm.cli.graph_options import graph_options, networks_for
 from hsm.cli.tally import Tally, skipped_option
+lazy from hsm.inference.decode import decode as decode_utterance
+lazy from hsm.inference.decode import word_runs
+lazy from hsm.inference.reader import ModelReader
+lazy from hsm.io.archive import write_archive
+lazy from hsm.io.streams import open_output
+lazy from hsm.model import Model
 
 
 @command(example="hsm-decode exp/final.mdl scp:exp/data/target/feats.scp units.ctm")
@@ -31,12 +37,6 @@ def decode(
     ctm: str,
 ) -> None:
     """Write each utterance's best sequence of units, or with --text its forced alignment."""
-    from hsm.features.reader import ModelReader
-    from hsm.inference import decode as decoding
-    from hsm.io.archive import write_archive
-    from hsm.io.streams import open_output
-    from hsm.model import Model
-
     if words and not text:
         raise click.UsageError("--words needs --text.")
     model = Model.load(model_file)
@@ -48,10 +48,10 @@ def decode(
         for key, features in reader:
             with tally.utterance(key):
                 network = network_of(key)
-                decoded = decoding.decode(model, network, features)
+                decoded = decode_utterance(model, network, features)
                 stream.write(decoded.units.ctm(key).encode())
                 if write:
                     write(key, decoded.posteriors)
                 if word_stream:
-                    word_stream.write(decoding.word_runs(network, decoded.nodes).ctm(key).encode())
+                    word_stream.write(word_runs(network, decoded.nodes).ctm(key).encode())
         tally.close("Decoded")

@@ -3,6 +3,8 @@ from pathlib import Path
 import click
 
 from hsm.cli.base import OutputFile, command
+lazy from hsm.experiment.digest import digest_features, digest_input
+lazy from hsm.recognition.arpa import read_arpa
 
 
 @command(example="hsm-digest-inputs --transcribed data/swahili data/wolof")
@@ -13,14 +15,13 @@ from hsm.cli.base import OutputFile, command
 def digest_inputs(
     transcribed: bool, oov_list: Path | None, arpa: bool, paths: tuple[Path, ...]
 ) -> None:
-    """Print a digest of files or data directories, which changes when they or their audio do."""
-    from hsm.digest import digest_input
-
-    if arpa:
-        from hsm.recognition.arpa import read_arpa
-
-        for path in paths:
+    """Print a digest of files, features or data directories, which changes when they do."""
+    digests = []
+    for path in paths:
+        if arpa:
             read_arpa(path)
-    click.echo(
-        "+".join(digest_input(path, transcribed=transcribed, oov_list=oov_list) for path in paths)
-    )
+        if path.name == "feats.scp":
+            digests.append(digest_features(path))
+        else:
+            digests.append(digest_input(path, transcribed=transcribed, oov_list=oov_list))
+    click.echo("+".join(digests))

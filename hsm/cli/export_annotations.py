@@ -2,17 +2,24 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, InputFolder, OutputFolder, command, log
+from hsm.cli.base import InputFile, InputFolder, OutputFolder, command, setting
+from hsm.cli.failure import log
 from hsm.cli.recording_options import share_option
 from hsm.cli.tally import Tally
 from hsm.errors import HsmError
+lazy from hsm.data.directory import DataDirectory
+lazy from hsm.io.ctm import read_ctm
+lazy from hsm.model import Model
+lazy from hsm.recordings.catalogue import load_catalogue
+lazy from hsm.recordings.export import export_recording
+lazy from hsm.recordings.timeline import recording_timelines
 
 
 @command(
     example="hsm-export-annotations exp/final.mdl exp/data/target exp/decode/utterances.ctm tg eaf"
 )
 @share_option
-@click.option("--words", metavar="CTM", help="Of a forced alignment, whose phones the units are.")
+@setting("words")
 @click.argument("model_file", metavar="MODEL", type=InputFile)
 @click.argument("folder", metavar="DATA", type=InputFolder)
 @click.argument("ctm", metavar="UTTERANCE-CTM")
@@ -28,14 +35,7 @@ def export_annotations(
     eafs: Path,
 ) -> None:
     """Write a TextGrid and an ELAN file for each recording. No file is overwritten."""
-    from hsm.data.directory import DataDirectory
-    from hsm.io.ctm import read_ctm
-    from hsm.model import Model
-    from hsm.recordings.catalogue import load_catalogue
-    from hsm.recordings.export import export_recording
-    from hsm.recordings.timeline import recording_timelines
-
-    hints = Model.load(model_file).settings.get("hints", {})
+    hints = Model.load(model_file).hints
     data = DataDirectory.load(folder)
     share = dict(sorted(load_catalogue(folder, data).items())[job[0] - 1 :: job[1]])
     tally = Tally(expected=len(share))

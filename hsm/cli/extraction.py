@@ -2,30 +2,33 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from hsm.cli.base import InputFolder, OutputFile
-from hsm.cli.recording_options import channel_option
+from hsm.cli.base import InputFolder, OutputFile, setting
 from hsm.cli.tally import Tally, skipped_option
-
-if TYPE_CHECKING:
-    from hsm.features.extract import Stream
+lazy from hsm.data.directory import DataDirectory
+lazy from hsm.features.extract import extract
+lazy from hsm.frontends.base import FrontEnd
+lazy from hsm.io.archive import write_archive
+lazy from hsm.io.tables import write_table
 
 
 def extraction_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The keywords of `write_features`."""
+    """The keywords of `write_frames`."""
     lengths = click.option(
         "--utt2num-frames", type=OutputFile, help="Write each utterance's length here."
     )
     folder = click.argument("folder", metavar="DATA", type=InputFolder)
-    return channel_option(lengths(skipped_option(folder(click.argument("wspecifier")(function)))))
+    return setting("channel")(
+        lengths(skipped_option(folder(click.argument("wspecifier")(function))))
+    )
 
 
-def write_features(
-    new_stream: Callable[[], Stream],
-    settings: dict[str, Any],
+def write_frames(
+    front_end: FrontEnd,
+    device: str,
     *,
     channel: int | None,
     utt2num_frames: Path | None,
@@ -33,23 +36,18 @@ def write_features(
     folder: Path,
     wspecifier: str,
 ) -> None:
-    from hsm.data.directory import DataDirectory
-    from hsm.features.extract import extract
-    from hsm.io.archive import write_archive
-    from hsm.io.tables import write_table
-
-    data = DataDirectory.load(folder)
+    new_stream, data = front_end.extractor(device), DataDirectory.load(folder)
     tally, lengths = Tally(skipped, len(data.utterances)), {}
-    with write_archive(wspecifier, settings) as write:
-        for key, features in extract(data, new_stream, channel):
-            if isinstance(features, str):
-                tally.remarks[f"{key}:sound"] = features
+    with write_archive(wspecifier, front_end.frame_settings) as write:
+        for key, frames in extract(data, new_stream, channel):
+            if isinstance(frames, str):
+                tally.remarks[f"{key}:sound"] = frames
                 continue
             with tally.utterance(key):
-                if isinstance(features, Exception):
-                    raise features
-                write(key, features)
-                lengths[key] = len(features)
+                if isinstance(frames, Exception):
+                    raise frames
+                write(key, frames)
+                lengths[key] = len(frames)
         tally.close("Computed")
     if utt2num_frames:
         write_table(utt2num_frames, lengths)

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from hsm.cli.base import InputFile
 from hsm.errors import HsmError
-
-if TYPE_CHECKING:
-    from hsm.inference.graphs import Network
-    from hsm.model import Model
+lazy from hsm.data.directory import check_words
+lazy from hsm.data.lexicon import read_lexicon
+lazy from hsm.inference.graphs import Network, TranscriptCompiler, phone_loop
+lazy from hsm.io.tables import read_table
+lazy from hsm.model import Model
 
 
 def graph_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -24,19 +25,14 @@ def networks_for(
     model: Model, text: Path | None, lexicon: Path | None, power: float = 1.0
 ) -> Callable[[str], Network]:
     """A function from an utterance's id to its graph."""
-    from hsm.data.directory import check_words
-    from hsm.data.lexicon import read_lexicon
-    from hsm.inference.graphs import TranscriptCompiler, phone_loop
-    from hsm.io.tables import read_table
-
     if text is None and lexicon is None:
-        loop = phone_loop(model)
+        loop = phone_loop(model.acoustic)
         return lambda _: loop
     if text is None or lexicon is None:
         raise click.UsageError("--text and --lexicon go together.")
     transcripts, pronunciations = read_table(text), read_lexicon(lexicon)
     check_words(transcripts, pronunciations)
-    compiler = TranscriptCompiler(model, pronunciations, power)
+    compiler = TranscriptCompiler(model.acoustic, pronunciations, power)
 
     def network_of(key: str) -> Network:
         if key not in transcripts:

@@ -3,35 +3,37 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, InputFolder, OutputFolder, command, log
-from hsm.cli.recording_options import channel_option
+from hsm.cli.base import InputFile, InputFolder, OutputFolder, command, setting
+from hsm.cli.failure import log
 from hsm.errors import HsmError
+lazy from hsm.data.directory import DataDirectory
+lazy from hsm.io.tables import write_table
+lazy from hsm.recordings.catalogue import FILE_NAME
+lazy from hsm.recordings.folder import find_recordings, is_data_directory
+lazy from hsm.recordings.importing import SKIPPED_FILES, import_folder, survey, without_speakers
+lazy from hsm.recordings.pauses import Speech
+lazy from hsm.recordings.turns import TurnFinder
 
 _ADVISED_SECONDS = 600
 
 
-def _names(_context: click.Context, _option: click.Parameter, value: str) -> list[str]:
-    return [name.strip() for name in value.split(",") if name.strip()]
+def _names(listed: str | None) -> list[str]:
+    return [name.strip() for name in (listed or "").split(",") if name.strip()]
 
 
 @command(example='hsm-import-data --tier "tx@*" --exclude-speakers Ann recordings exp/data/target')
-@click.option("--tier", default="", callback=_names, help="Tiers whose intervals are utterances.")
-@click.option(
-    "--speakers",
-    type=click.Choice(["auto", "recording", "folder", "tier", "label"]),
-    default="auto",
-    help="What tells speakers apart.",
-)
-@click.option("--exclude-speakers", default="", callback=_names, help="Separated by commas.")
-@click.option("--min-speech", default=0.0, help="Refuse a folder with fewer seconds of speech.")
-@channel_option
+@setting("tier")
+@setting("speakers")
+@setting("exclude_speakers")
+@setting("least_speech", "--min-speech")
+@setting("channel")
 @click.option("--speech", type=InputFile, multiple=True, help="Each result of hsm-find-speech.")
 @click.argument("source", type=InputFolder)
 @click.argument("out", metavar="DATA", type=OutputFolder)
 def import_data(
-    tier: list[str],
+    tier: str | None,
     speakers: str,
-    exclude_speakers: list[str],
+    exclude_speakers: str | None,
     min_speech: float,
     channel: int | None,
     speech: tuple[Path, ...],
@@ -39,23 +41,17 @@ def import_data(
     out: Path,
 ) -> None:
     """Make a clean data directory, without transcripts, from another or a folder of recordings."""
-    from hsm.data.directory import DataDirectory
-    from hsm.io.tables import write_table
-    from hsm.recordings import catalogue
-    from hsm.recordings.folder import find_recordings, is_data_directory
-    from hsm.recordings.importing import SKIPPED_FILES, import_folder, survey, without_speakers
-    from hsm.recordings.pauses import Speech
-    from hsm.recordings.turns import TurnFinder
-
     if source.resolve() == out.resolve():
         raise HsmError(f"{out}: is the input itself; name another folder")
     if is_data_directory(source):
         if tier or speakers != "auto":
             raise HsmError(f"{source}: has a wav.scp, so --tier and --speakers do not apply")
-        data, overlapping = without_speakers(DataDirectory.load(source), exclude_speakers, source)
+        data, overlapping = without_speakers(
+            DataDirectory.load(source), _names(exclude_speakers), source
+        )
         data.save(out)
         write_table(out / SKIPPED_FILES, overlapping)
-        (out / catalogue.FILE_NAME).unlink(missing_ok=True)
+        (out / FILE_NAME).unlink(missing_ok=True)
         log.info("%d utterances in %d recordings", len(data.utterances), len(data.recordings))
         return
 
@@ -66,7 +62,7 @@ def import_data(
         for part in speech
         for key, one in json.loads(part.read_bytes()).items()
     } or {key: survey(source / path, channel) for key, (_, path) in find_recordings(source).items()}
-    finder = TurnFinder(tier, speakers, exclude_speakers)
+    finder = TurnFinder(_names(tier), speakers, _names(exclude_speakers))
     imported = import_folder(source, surveys, finder, min_speech)
     imported.save(out)
     log.info(

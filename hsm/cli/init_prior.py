@@ -1,54 +1,48 @@
-from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import click
 
-from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.base import InputFile, OutputFile, command, setting
+from hsm.cli.failure import log
 from hsm.errors import HsmError
+lazy from hsm.frontends.base import Given
+lazy from hsm.model import Model, load_front_end
+lazy from hsm.update.monophones import Monophones
+lazy from hsm.update.source_prior import initial_prior
 
 
 @command(example="hsm-init-prior exp/monophones/final.mdl exp/prior/0.mdl")
-@click.option("--unit-dimension", type=click.IntRange(1, 1000), default=100, help="Of e.")
-@click.option(
-    "--language-dimension", type=click.IntRange(0, 50), default=6, help="Of alpha; 0 is the SHMM."
-)
-@click.option(
-    "--mapping",
-    type=click.Choice(["natural", "direct"]),
-    default="direct",
-    help="What the subspace holds: the paper's precision x mean and ln variance, "
-    "or mean and ln precision.",
-)
-@click.option("--network", type=InputFile, help="The front end that made the features, to keep.")
-@click.option("--seed", type=click.IntRange(min=0), default=0)
+@setting("unit_dimension")
+@setting("language_dimension")
+@setting("mapping")
+@setting("front_end_of", "--network")
+@setting("seed")
 @click.argument("monophones_file", metavar="MONOPHONES", type=InputFile)
 @click.argument("out", metavar="PRIOR", type=OutputFile)
 def init_prior(
     unit_dimension: int,
     language_dimension: int,
-    mapping: str,
-    network: Path | None,
+    mapping: Literal["natural", "direct"],
+    network: str | None,
     seed: int,
     monophones_file: Path,
     out: Path,
 ) -> None:
     """Start a (hyper-)subspace from the monophones of pooled source languages."""
-    from hsm.features.network import Bottleneck
-    from hsm.update.initialise import initial_prior
-    from hsm.update.trainable import load_trainable
-
-    prior = initial_prior(
-        load_trainable(monophones_file, "monophones"),
+    model = Model.load(monophones_file)
+    acoustic, prior = initial_prior(
+        model.acoustic,
+        model.parameters_as(Monophones, monophones_file),
         unit_dimension=unit_dimension,
         language_dimension=language_dimension,
         mapping=mapping,
         seed=seed,
     )
-    bottleneck = Bottleneck.load(network) if network else None
-    if prior.features and prior.features.get("network") != (bottleneck and bottleneck.digest):
+    settings = model.front_end.settings
+    front_end = load_front_end(Path(network), settings) if network else model.front_end
+    lacks_network = isinstance(front_end, Given) and "network" in (settings or {})
+    if settings and (front_end.settings != settings or lacks_network):
         raise HsmError(f"{monophones_file}: give --network the one that made its features, if any")
-    if bottleneck:
-        prior = replace(prior, network=bottleneck.tensors)
-    prior.save(out)
-    counts = len(prior.topology.units) - 1, len(prior.settings["languages"])
-    log.info("%d phones of %d languages", *counts)
+    Model(acoustic, prior, front_end).save(out)
+    log.info("%d phones of %d languages", len(model.topology.units) - 1, len(prior.language_phones))

@@ -1,45 +1,52 @@
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
-from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.base import OutputFile, command, setting
+from hsm.cli.failure import log
+from hsm.cli.priors import load_prior
+lazy from hsm.acoustic import Topology, unit_names
+lazy from hsm.features.archives import FeatureReader
+lazy from hsm.frontends.table import front_end_of
+lazy from hsm.model import Decoding, Model
+lazy from hsm.settings.table import default_of
+lazy from hsm.update.hmm import initial_hmm
+lazy from hsm.update.merging import Merging
+lazy from hsm.update.target_subspace import initial_units
 
 
 @command(example="hsm-init-units --prior exp/prior.mdl scp:data/feats.scp exp/0.mdl")
-@click.option("--prior", type=InputFile, help="Its subspace holds the units.  [default: an HMM]")
-@click.option("--max-units", type=click.IntRange(1, 1000), default=100, help="The truncation.")
+@setting("prior")
+@setting("max_units")
 @click.option(
     "--merge-at",
     type=click.IntRange(min=1),
     multiple=True,
-    help="An iteration whose update merges similar units. Repeat it for several.",
+    help="An iteration whose update merges similar units; repeat it for several.  "
+    "[default: three, late among --subset-iterations]",
 )
-@click.option("--merge-threshold", type=click.FloatRange(min=0), default=0.65)
-@click.option(
-    "--units", type=click.IntRange(1, 500), help="Merge down to so many, from at least twice that."
-)
-@click.option("--decays", type=bool, default=False, help="Decoding lets sounds keep their decay.")
-@click.option("--finetune", type=bool, default=False, help="Updates move the subspace too.")
-@click.option("--durations", type=click.Choice(["fixed", "learned"]), default="fixed")
-@click.option("--states", type=click.IntRange(1, 20), default=3, help="Unless a prior sets it.")
-@click.option("--gaussians", type=click.IntRange(1, 256), default=4, help="Likewise.")
-@click.option("--silence-states", type=click.IntRange(1, 20), default=5, help="Likewise.")
-@click.option("--silence-gaussians", type=click.IntRange(1, 256), default=10, help="Likewise.")
-@click.option(
-    "--acoustic-scale",
-    type=click.FloatRange(0, 1, min_open=True),
-    default=1.0,
-    help="The power to which densities are raised, as frames are not independent.",
-)
-@click.option("--seed", type=click.IntRange(min=0), default=0)
+@setting("subset_iterations")
+@setting("merge_threshold")
+@setting("units")
+@setting("decays")
+@setting("finetune")
+@setting("durations")
+@setting("states")
+@setting("gaussians")
+@setting("silence_states")
+@setting("silence_gaussians")
+@setting("acoustic_scale")
+@setting("seed")
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="MODEL", type=OutputFile)
 def init_units(
-    prior: Path | None,
+    prior: str | None,
     max_units: int,
     merge_at: tuple[int, ...],
-    merge_threshold: float,
+    subset_iterations: int,
+    merge_threshold: float | None,
     units: int | None,
     decays: bool,
     finetune: bool,
@@ -48,50 +55,42 @@ def init_units(
     gaussians: int,
     silence_states: int,
     silence_gaussians: int,
-    acoustic_scale: float,
+    acoustic_scale: float | None,
     seed: int,
     rspecifier: str,
     out: Path,
 ) -> None:
-    """Start a phone loop of silence and random units, for the target language."""
-    from hsm.features.front_end import energy_slope_column
-    from hsm.features.reader import FeatureReader
-    from hsm.model import unit_names
-    from hsm.update import initialise
+    """Start a phone loop of silence and random units, for the target language.
 
-    if units and not merge_at:
-        raise click.UsageError("--units needs --merge-at.")
+    Without --prior it is the plain HMM. A prior sets the numbers of states and Gaussians.
+    """
     if finetune and not prior:
         raise click.UsageError("--finetune needs --prior.")
-    max_units = max(max_units, 2 * (units or 0))
+    if merge_threshold is None:
+        merge_threshold = default_of("merge_threshold", with_prior=bool(prior or merge_at))
+    if not merge_at and (units or merge_threshold):
+        merge_at = tuple(1 + subset_iterations * percent // 100 for percent in (50, 70, 90))
+    names = unit_names(max(max_units, 2 * (units or 0)))
+    start: dict[str, Any] = {
+        "acoustic_scale": acoustic_scale or default_of("acoustic_scale", with_prior=bool(prior)),
+        "seed": seed,
+        "learns_durations": durations == "learned",
+        "merging": Merging(sorted(set(merge_at)), merge_threshold, units) if merge_at else None,
+    }
     if prior:
-        model = initialise.initial_subspace_hmm(
-            initialise.load_prior(prior, rspecifier),
-            unit_names(max_units),
-            acoustic_scale=acoustic_scale,
-            seed=seed,
+        sources, subspace = load_prior(prior, rspecifier)
+        model = Model(
+            *initial_units(sources.topology, subspace, names, finetune=finetune, **start),
+            sources.front_end,
         )
     else:
         reader = FeatureReader(rspecifier)
-        frames = reader.sample()
-        model = initialise.initial_hmm(
-            frames,
-            reader.settings,
-            units=max_units,
-            shape=(states, gaussians),
-            silence_shape=(silence_states, silence_gaussians),
-            acoustic_scale=acoustic_scale,
-            seed=seed,
+        topology = Topology.with_silence(
+            names, (states, gaussians), (silence_states, silence_gaussians)
         )
-    if durations == "learned":
-        model = initialise.with_learned_durations(model)
-    if merge_at:
-        model = initialise.with_merging(model, list(merge_at), merge_threshold, units)
-    if decays:
-        model = replace(
-            model, settings=model.settings | {"energy_slope": energy_slope_column(model)}
+        model = Model(
+            *initial_hmm(reader.sample(), topology, **start), front_end_of(reader.settings)
         )
-    if finetune:
-        model = replace(model, settings=model.settings | {"finetune": True})
-    model.save(out)
-    log.info("%s of %d units and silence", model.settings["kind"], max_units)
+    slope = model.front_end.energy_slope(model.acoustic.dimension) if decays else None
+    replace(model, decoding=Decoding(slope)).save(out)
+    log.info("%s of %d units and silence", model.options()["model"], len(names))

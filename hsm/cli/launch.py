@@ -5,6 +5,10 @@ from typing import Any
 import click
 
 from hsm.cli.base import InputFile, command
+lazy from hsm.jobs.batch import MAX_JOBS, Batch, Resources, is_job_range, parse_megabytes
+lazy from hsm.jobs.cluster import ClusterRun
+lazy from hsm.jobs.local import run_locally
+lazy from hsm.jobs.site import Site
 
 
 @command(example="hsm-launch --mem 2G JOB=1:4 exp/log/echo.JOB.log echo job JOB")
@@ -25,9 +29,6 @@ def launch(words: tuple[str, ...], **options: Any) -> None:
     As with Kaldi's run.pl, JOB in LOG and COMMAND becomes the job's number, and bash reads
     COMMAND after the words that contain spaces have been quoted.
     """
-    from hsm.jobs.batch import MAX_JOBS, Batch, Resources, is_job_range, parse_megabytes
-    from hsm.jobs.site import Site
-
     job_range = None
     if is_job_range(words[0]):
         job_range, words = words[0], words[1:]
@@ -49,12 +50,8 @@ def launch(words: tuple[str, ...], **options: Any) -> None:
     site = Site.load(options["config"]) if options["config"] else Site(scheduler="local")
     site = replace(site, scheduler=options["scheduler"] or site.scheduler)
     if site.scheduler == "local":
-        from hsm.jobs.local import run_locally
-
         run_locally(batch, resources)
     else:
-        from hsm.jobs.cluster import ClusterRun
-
         ClusterRun(batch, resources, site).run()
 
 

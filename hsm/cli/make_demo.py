@@ -2,7 +2,9 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import OutputFolder, command, log
+from hsm.cli.base import OutputFolder, command
+from hsm.cli.failure import log
+lazy from hsm.corpora.demo import SOURCES, write_demo
 
 
 @command(example="hsm-make-demo data/demo")
@@ -19,7 +21,5 @@ def make_demo(out: Path, scale: float) -> None:
     OUT/sources/<language>/ are transcribed data directories. OUT/target/ is another language,
     without transcripts, and OUT/target/phones.ctm its reference alignment.
     """
-    from hsm.corpora.demo import SOURCES, write_demo
-
     write_demo(out, scale)
     log.info("Wrote synthetic speech to %s: %d source languages and a target", out, len(SOURCES))

@@ -2,8 +2,13 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, OutputFolder, command, log
+from hsm.cli.base import InputFile, OutputFolder, command
+from hsm.cli.failure import log
 from hsm.errors import HsmError
+lazy from hsm.data.lexicon import read_lexicon
+lazy from hsm.model import Model
+lazy from hsm.recognition.arpa import read_arpa
+lazy from hsm.recognition.compose import compose_graph
 
 
 @command(example="hsm-make-graph exp/ml/final.mdl data/lexicon.txt lm.arpa.gz exp/graph")
@@ -13,11 +18,6 @@ from hsm.errors import HsmError
 @click.argument("out", metavar="GRAPH-DIR", type=OutputFolder)
 def make_graph(model_file: Path, lexicon_file: Path, arpa: Path, out: Path) -> None:
     """Compose a model's HMMs, a lexicon and a language model, for hsm-recognise."""
-    from hsm.data.lexicon import read_lexicon
-    from hsm.model import Model
-    from hsm.recognition.arpa import read_arpa
-    from hsm.recognition.compose import compose_graph
-
     topology = Model.load(model_file).topology
     lexicon, language_model = read_lexicon(lexicon_file, set(topology.units)), read_arpa(arpa)
     try:

@@ -2,16 +2,22 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFolder, OutputFile, command, log
-from hsm.cli.recording_options import phone_map_option, reference_tier_option
+from hsm.cli.base import InputFolder, OutputFile, command, setting
+from hsm.cli.failure import log
+lazy from hsm.experiment.folder import Experiment
+lazy from hsm.io.atomic import write_text
+lazy from hsm.io.ctm import read_ctm
+lazy from hsm.report.page import render_report
+lazy from hsm.scoring.alignments import read_reference
+lazy from hsm.scoring.frames import pair_frames
 
 
 @command(example="hsm-make-report --speech false exp shareable.html")
-@click.option("--speech", type=bool, default=True, help="Include sound and spectrograms.")
-@click.option("--channel", type=click.IntRange(min=1), help="[default: the run's]")
-@click.option("--ref", help="Show the scores against this reference.")
-@reference_tier_option
-@phone_map_option
+@setting("report_speech", "--speech")
+@setting("channel")
+@setting("ref")
+@setting("ref_tier", "--tier")
+@setting("phone_map")
 @click.argument("exp", type=InputFolder)
 @click.argument("out", metavar="HTML", type=OutputFile)
 def make_report(
@@ -19,19 +25,20 @@ def make_report(
     channel: int | None,
     ref: str | None,
     tier: str | None,
-    phone_map: Path | None,
+    phone_map: str | None,
     exp: Path,
     out: Path,
 ) -> None:
-    """Write one offline page on which to see and hear the units of a finished run."""
-    from hsm.io.atomic import write_text
-    from hsm.io.ctm import read_ctm
-    from hsm.report.page import render_report
-    from hsm.scoring.alignments import read_reference
-    from hsm.scoring.frames import pair_frames
+    """Write one offline page on which to see and hear the units of a finished run.
 
-    frames = None
+    The channel is the run's, unless one is given.
+    """
+    frames, run = None, Experiment(exp)
     if ref:
-        frames = pair_frames(read_reference(ref, tier, phone_map), read_ctm(exp / "units.ctm"))
-    write_text(out, render_report(exp, frames, speech=speech, channel=channel))
+        reference, left_out = (
+            read_reference(ref, tier, phone_map),
+            bool(run.setting("exclude_speakers")),
+        )
+        frames = pair_frames(reference, read_ctm(run.units), analysed_only=left_out)
+    write_text(out, render_report(run, frames, speech=speech, channel=channel))
     log.info("Wrote %s, %s speech", out, "with" if speech else "without")

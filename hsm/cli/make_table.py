@@ -3,6 +3,8 @@ from pathlib import Path
 import click
 
 from hsm.cli.base import InputFolder, OutputFile, command
+lazy from hsm.io.atomic import write_text
+lazy from hsm.scoring.table import as_csv, as_markdown, summarise
 
 
 @command(example="hsm-make-table exp/results/hmm exp/results/hshmm table.md table.csv")
@@ -14,9 +16,6 @@ def make_table(systems: tuple[Path, ...], markdown: Path, csv: Path) -> None:
 
     A row is named by the folder's file `label`, or else by the folder.
     """
-    from hsm.io.atomic import write_text
-    from hsm.scoring import table
-
-    rows = list(map(table.summarise, systems))
-    write_text(markdown, table.as_markdown(rows))
-    write_text(csv, table.as_csv(rows))
+    rows = list(map(summarise, systems))
+    write_text(markdown, as_markdown(rows))
+    write_text(csv, as_csv(rows))

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from hsm.cli.base import InputFolder, OutputFile, command
+lazy from hsm.report.languages import clustering, plot, read_parts
 
 
 @command(example="hsm-plot-languages exp/languages languages.png")
@@ -11,8 +12,6 @@ from hsm.cli.base import InputFolder, OutputFile, command
 @click.argument("out", metavar="PNG", type=OutputFile)
 def plot_languages(exp: Path, out: Path) -> None:
     """Plot the embeddings of local/run_language_embeddings.sh, and print how they cluster."""
-    from hsm.report import languages
-
-    sources, targets = languages.read_parts(exp)
-    languages.plot(sources, targets, out)
-    click.echo(json.dumps(languages.clustering(sources, targets), indent=1))
+    sources, targets = read_parts(exp)
+    plot(sources, targets, out)
+    click.echo(json.dumps(clustering(sources, targets), indent=1))

@@ -1,9 +1,16 @@
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
 from hsm.cli.base import InputFile, InputFolder, command
 from hsm.cli.tally import Tally
+lazy from hsm.inference.reader import ModelReader
+lazy from hsm.io.streams import open_output
+lazy from hsm.model import Model
+lazy from hsm.recognition.graph import DecodingGraph
+lazy from hsm.recognition.search import Recogniser
 
 _TUNED = "[default: what hsm-tune-search stored in MODEL]"
 
@@ -16,21 +23,12 @@ _TUNED = "[default: what hsm-tune-search stored in MODEL]"
 @click.argument("graph", metavar="GRAPH-DIR", type=InputFolder)
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("text")
-def recognise(
-    model_file: Path, graph: Path, rspecifier: str, text: str, **given: float | None
-) -> None:
+def recognise(model_file: Path, graph: Path, rspecifier: str, text: str, **given: Any) -> None:
     """Write each utterance's likeliest words, in Kaldi's text format."""
-    from hsm.features.reader import ModelReader
-    from hsm.io.streams import open_output
-    from hsm.model import Model
-    from hsm.recognition.graph import DecodingGraph
-    from hsm.recognition.search import Recogniser
-    from hsm.recognition.tuning import Search
-
     model = Model.load(model_file)
     chosen = {name: value for name, value in given.items() if value}
-    settings = Search(**model.settings.get("search", {}) | chosen)
-    recogniser = Recogniser(model, DecodingGraph.load(graph, model.topology))
+    settings = replace(model.decoding.search, **chosen)
+    recogniser = Recogniser(model.acoustic, DecodingGraph.load(graph, model.topology))
     reader = ModelReader(rspecifier, model)
     tally = Tally(expected=reader.expected())
     with open_output(text) as stream:

@@ -1,15 +1,16 @@
 import json
-from pathlib import Path
 
 import click
 
-from hsm.cli.base import command
-from hsm.cli.recording_options import phone_map_option, reference_tier_option
+from hsm.cli.base import command, setting
+lazy from hsm.scoring.alignments import has_times, read_alignment, read_reference
+lazy from hsm.scoring.frames import pair_frames
+lazy from hsm.scoring.metrics import score as scores_of
 
 
 @command(example="hsm-score data/mboshi/dev/limsi.ctm exp/units.ctm")
-@reference_tier_option
-@phone_map_option
+@setting("ref_tier", "--tier")
+@setting("phone_map")
 @click.option(
     "--frame-rate",
     type=click.FloatRange(1, 16_000),
@@ -24,7 +25,7 @@ from hsm.cli.recording_options import phone_map_option, reference_tier_option
 @click.argument("hypothesis", metavar="HYP")
 def score(
     tier: str | None,
-    phone_map: Path | None,
+    phone_map: str | None,
     frame_rate: float | None,
     analysed_only: bool,
     reference: str,
@@ -35,14 +36,10 @@ def score(
     REF and HYP are each a CTM, a TextGrid, an ELAN file, a folder of TextGrids or ELAN files,
     a table of `id label label ...` with one label for each frame, or DiscoPhon's JSONL.
     """
-    from hsm.scoring import metrics
-    from hsm.scoring.alignments import has_times, read_alignment, read_reference
-    from hsm.scoring.frames import pair_frames
-
     frames = pair_frames(
         read_reference(reference, tier, phone_map),
         read_alignment(hypothesis, rate=frame_rate),
         timed=has_times(hypothesis, frame_rate),
         analysed_only=analysed_only,
     )
-    click.echo(json.dumps(metrics.score(frames), indent=1))
+    click.echo(json.dumps(scores_of(frames), indent=1))

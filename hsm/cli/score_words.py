@@ -5,6 +5,9 @@ import click
 
 from hsm.cli.base import InputFile, command
 from hsm.errors import HsmError
+lazy from hsm.data.lexicon import read_lexicon
+lazy from hsm.io.tables import read_table
+lazy from hsm.scoring.words import lexicon_scores, word_scores
 
 
 @command(example="hsm-score-words --lexicon exp/graph/lexicon.txt data/test/text exp/ml/hyp.txt")
@@ -16,10 +19,6 @@ def score_words(
     lexicon: Path | None, test_lexicon: Path | None, reference: str, hypothesis: str
 ) -> None:
     """Print word and phone error rates, in percent, as JSON. REF and HYP are Kaldi text files."""
-    from hsm.data.lexicon import read_lexicon
-    from hsm.io.tables import read_table
-    from hsm.scoring.words import lexicon_scores, word_scores
-
     said, heard = (
         {key: row.fields for key, row in read_table(name).items()}
         for name in (reference, hypothesis)

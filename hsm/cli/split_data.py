@@ -3,6 +3,8 @@ from pathlib import Path
 import click
 
 from hsm.cli.base import InputFolder, OutputFolder, command
+lazy from hsm.data.directory import DataDirectory
+lazy from hsm.data.split import split_data as split
 
 
 @command(example="hsm-split-data data/mboshi 8 data/mboshi/split")
@@ -11,10 +13,7 @@ from hsm.cli.base import InputFolder, OutputFolder, command
 @click.argument("out", type=OutputFolder)
 def split_data(folder: Path, jobs: int, out: Path) -> None:
     """Write data directories OUT/1, OUT/2, ... of equal duration, and print how many."""
-    from hsm.data import split
-    from hsm.data.directory import DataDirectory
-
-    parts = split.split_data(DataDirectory.load(folder), jobs)
+    parts = split(DataDirectory.load(folder), jobs)
     for job, part in enumerate(parts, 1):
         part.save(out / str(job))
     click.echo(len(parts))

@@ -2,16 +2,15 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, OutputFolder, command
+from hsm.cli.base import InputFile, OutputFolder, command, setting
 from hsm.errors import HsmError
+lazy from hsm.data.split import balance, spread_subset
+lazy from hsm.io.ctm import FRAMES_PER_SECOND
+lazy from hsm.io.tables import read_rows, read_table, write_table
 
 
 @command(example="hsm-split-feats data/feats.scp data/utt2num_frames 8 exp/split")
-@click.option(
-    "--minutes",
-    type=click.FloatRange(min=0, min_open=True),
-    help="Take only about this much, evenly from all through the data.",
-)
+@setting("take_minutes", "--minutes")
 @click.argument("scp", type=InputFile)
 @click.argument("utt2num_frames", type=InputFile)
 @click.argument("jobs", type=click.IntRange(min=1))
@@ -20,10 +19,6 @@ def split_feats(
     minutes: float | None, scp: Path, utt2num_frames: Path, jobs: int, out: Path
 ) -> None:
     """Write OUT/1.scp, OUT/2.scp, ... with equal numbers of frames, and print how many."""
-    from hsm.data.split import balance, spread_subset
-    from hsm.io.ctm import FRAMES_PER_SECOND
-    from hsm.io.tables import read_rows, read_table, write_table
-
     entries = read_table(scp)
     lengths = {row.key: row.number(row.rest) for row in read_rows(utt2num_frames)}
     if not entries:

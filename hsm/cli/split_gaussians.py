@@ -1,13 +1,18 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
+lazy import numpy as np
 
-from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.base import InputFile, OutputFile, command, setting
+from hsm.cli.failure import log
+lazy from hsm.model import Model
+lazy from hsm.update.monophones import Monophones
 
 
 @command(example="hsm-split-gaussians --gaussians 4 exp/2/final.mdl exp/4/0.mdl")
-@click.option("--gaussians", type=click.IntRange(1, 256), default=4, help="In each state.")
-@click.option("--silence-gaussians", type=click.IntRange(1, 256), default=10)
+@setting("gaussians")
+@setting("silence_gaussians")
 @click.option(
     "--total",
     type=click.IntRange(1, 100_000),
@@ -19,13 +24,12 @@ def split_gaussians(
     gaussians: int, silence_gaussians: int, total: int | None, old: Path, new: Path
 ) -> None:
     """Grow the mixtures of a monophone model by splitting their heaviest Gaussians."""
-    from hsm.update import monophones
-    from hsm.update.trainable import load_trainable
-
-    model = load_trainable(old, "monophones")
+    model = Model.load(old)
+    monophones = model.parameters_as(Monophones, old)
     if total:
-        model = monophones.split_to_total(model, total)
+        wanted = monophones.shares_of(total, model.topology)
     else:
-        model = monophones.split_gaussians(model, gaussians, silence_gaussians)
-    model.save(new)
-    log.info("%d Gaussians", len(model.natural_parameters))
+        wanted = np.where(model.topology.state_unit == 0, silence_gaussians, gaussians)
+    acoustic, grown = monophones.grown(model.acoustic, wanted)
+    replace(model, acoustic=acoustic, parameters=grown).save(new)
+    log.info("%d Gaussians", len(acoustic.natural_parameters))

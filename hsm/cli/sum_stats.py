@@ -2,8 +2,10 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, OutputFile, command, log
+from hsm.cli.base import InputFile, OutputFile, command
+from hsm.cli.failure import log
 from hsm.errors import HsmError
+lazy from hsm.stats import Stats, sum_stats_files
 
 
 @command(example="hsm-sum-stats exp/3.stats exp/3.*.stats")
@@ -11,8 +13,6 @@ from hsm.errors import HsmError
 @click.argument("parts", type=InputFile, nargs=-1, required=True)
 def sum_stats(total: Path, parts: tuple[Path, ...]) -> None:
     """Add up the statistics of several jobs. The total comes first, as in gmm-sum-accs."""
-    from hsm.stats import Stats, sum_stats_files
-
     stats = sum_stats_files(parts)
     if total.is_file():
         try:

@@ -8,8 +8,10 @@ from typing import Any
 
 import click
 
-from hsm.cli.base import OutputFile, log
+from hsm.cli.base import OutputFile
+from hsm.cli.failure import log
 from hsm.errors import HsmError, Unusable
+lazy from hsm.io.tables import write_table
 
 MAX_SKIPPED_PERCENT = 10
 _PROGRESS_SECONDS = 10
@@ -52,8 +54,6 @@ class Tally:
 
     def close(self, verb: str) -> None:
         """Call before the outputs are complete, so that a failure leaves none."""
-        from hsm.io.tables import write_table
-
         if self._skipped_list:
             write_table(self._skipped_list, self._skipped | self.remarks)
         else:

@@ -1,22 +1,24 @@
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from hsm.cli.base import OutputFile, command, log, seed_option
+from hsm.cli.base import OutputFile, command, setting
+from hsm.cli.failure import log
+lazy from hsm.baselines.kmeans import train_kmeans as cluster
+lazy from hsm.features.archives import FeatureReader
+lazy from hsm.frontends.table import front_end_of
+lazy from hsm.model import Model
+lazy from hsm.update.fixed import KMeans
 
 
 @command(example="hsm-train-kmeans --centroids 50 scp:layer6.scp kmeans.mdl")
-@click.option("--centroids", type=click.IntRange(2, 2000), default=50)
-@seed_option
+@setting("centroids")
+@setting("seed")
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="MODEL", type=OutputFile)
 def train_kmeans(centroids: int, seed: int, rspecifier: str, out: Path) -> None:
     """Cluster a sample of any features, as a model whose hsm-decode is the nearest centroid."""
-    from hsm.baselines.kmeans import train_kmeans
-    from hsm.features.reader import FeatureReader
-
     reader = FeatureReader(rspecifier)
-    model = train_kmeans((features for _, features in reader), centroids, seed)
-    replace(model, features=reader.settings).save(out)
-    log.info("%d centroids of dimension %d", centroids, model.dimension)
+    acoustic = cluster((features for _, features in reader), centroids, seed)
+    Model(acoustic, KMeans(), front_end_of(reader.settings)).save(out)
+    log.info("%d centroids of dimension %d", centroids, acoustic.dimension)

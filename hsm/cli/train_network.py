@@ -4,8 +4,13 @@ from pathlib import Path
 import click
 
 from hsm.cli.aligned_examples import aligned_examples
-from hsm.cli.base import InputFile, OutputFile, command, device_option, log, seed_option
+from hsm.cli.base import InputFile, OutputFile, command, setting
+from hsm.cli.failure import log
 from hsm.cli.graph_options import networks_for
+lazy from hsm.classifier.hybrid import train_hybrid
+lazy from hsm.classifier.train import train_front_end
+lazy from hsm.model import Model, load_network
+lazy from hsm.update.monophones import Monophones
 
 
 @command(
@@ -15,12 +20,10 @@ from hsm.cli.graph_options import networks_for
 @click.option(
     "--hybrid", is_flag=True, help="Write a recogniser that has it in place of Gaussians."
 )
-@click.option(
-    "--start", type=InputFile, help="Begin from this network's, or prior's, hidden layers."
-)
-@click.option("--epochs", type=click.IntRange(min=1), default=5)
-@seed_option
-@device_option
+@setting("start")
+@setting("network_epochs", "--epochs")
+@setting("seed")
+@setting("device")
 @click.argument("model_file", metavar="MONOPHONES", type=InputFile)
 @click.argument("text", type=InputFile)
 @click.argument("lexicon", type=InputFile)
@@ -30,7 +33,7 @@ from hsm.cli.graph_options import networks_for
 @click.argument("out", metavar="NETWORK", type=OutputFile)
 def train_network(
     hybrid: bool,
-    start: Path | None,
+    start: str | None,
     epochs: int,
     seed: int,
     device: str,
@@ -46,13 +49,9 @@ def train_network(
 
     FEATS and MFCC list the same utterances in the same order. Run again, it resumes.
     """
-    from hsm.classifier.hybrid import train_hybrid
-    from hsm.classifier.train import train_front_end
-    from hsm.features.network import Bottleneck
-    from hsm.update.trainable import load_trainable
-
-    model = load_trainable(model_file, "monophones")
-    network = Bottleneck.load(start) if start else None
+    model = Model.load(model_file)
+    model.parameters_as(Monophones, model_file)
+    network = load_network(Path(start)) if start else None
     examples = aligned_examples(model, networks_for(model, text, lexicon), feats, cmvn, mfcc)
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     train = partial(train_hybrid, model) if hybrid else train_front_end

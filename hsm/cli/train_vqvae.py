@@ -3,16 +3,23 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, OutputFile, command, device_option, log, seed_option
+from hsm.cli.base import InputFile, OutputFile, command, setting
+from hsm.cli.failure import log
 from hsm.errors import HsmError
+lazy from hsm.baselines.vqvae import train_vqvae as train
+lazy from hsm.features.archives import FeatureReader
+lazy from hsm.frontends.table import front_end_of
+lazy from hsm.io.tables import nfc, read_table
+lazy from hsm.model import Model
+lazy from hsm.update.fixed import VqVae
 
 
 @command(example="hsm-train-vqvae data/utt2spk scp:data/feats.scp exp/final.mdl")
-@click.option("--centroids", type=click.IntRange(2, 1000), default=50)
-@click.option("--width", type=click.IntRange(1, 2048), default=48, help="Of each LSTM direction.")
-@click.option("--epochs", type=click.IntRange(min=1), default=10, help="Of 77 minutes of speech.")
-@seed_option
-@device_option
+@setting("centroids")
+@setting("vqvae_width", "--width")
+@setting("vqvae_epochs", "--epochs")
+@setting("seed")
+@setting("device")
 @click.argument("utt2spk", type=InputFile)
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="MODEL", type=OutputFile)
@@ -27,16 +34,12 @@ def train_vqvae(
     out: Path,
 ) -> None:
     """Train the VQ-VAE baseline. It holds FEATS in memory. Run again, it resumes."""
-    from hsm.baselines import vqvae
-    from hsm.features.reader import FeatureReader
-    from hsm.io.tables import nfc, read_table
-
     reader, speakers = FeatureReader(rspecifier), read_table(utt2spk)
     utterances = {key: features for key, features in reader if len(features)}
     if missing := utterances.keys() - speakers.keys():
         raise HsmError(f'{utt2spk}: has no speaker for "{min(missing)}"')
     checkpoint = out.with_name(f"{out.name}.checkpoint")
-    model = vqvae.train_vqvae(
+    acoustic, encoder = train(
         list(utterances.values()),
         [nfc(speakers[key].rest) for key in utterances],
         centroids=centroids,
@@ -46,6 +49,6 @@ def train_vqvae(
         device=device,
         checkpoint=checkpoint,
     )
-    replace(model, features=reader.settings).save(out)
+    Model(acoustic, VqVae(), replace(front_end_of(reader.settings), vq_encoder=encoder)).save(out)
     checkpoint.unlink()
     log.info("Trained on %d utterances", len(utterances))

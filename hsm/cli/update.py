@@ -2,27 +2,21 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, OutputFile, command, device_option, log
+from hsm.cli.base import InputFile, OutputFile, command, setting
+from hsm.cli.failure import log
 from hsm.errors import HsmError
-from hsm.update.options import Optimiser
+lazy from hsm.io.atomic import write_text
+lazy from hsm.model import Model
+lazy from hsm.stats import sum_stats_files
+lazy from hsm.update.base import Step, Trainable
 
 
 @command(example="hsm-update exp/3.mdl exp/3.*.stats exp/4.mdl")
-@click.option("--steps", type=click.IntRange(min=1), default=Optimiser.steps, help="Of a subspace.")
-@click.option(
-    "--samples",
-    type=click.IntRange(min=0),
-    default=Optimiser.samples,
-    help="0 is the closed form, by L-BFGS. The paper samples 5, with Adam; give it ~1000 steps.",
-)
-@click.option(
-    "--learning-rate",
-    type=click.FloatRange(0, min_open=True),
-    default=Optimiser.learning_rate,
-    help="Adam's.",
-)
-@click.option("--seed", type=click.IntRange(min=0), default=Optimiser.seed, help="Of the samples.")
-@device_option
+@setting("steps")
+@setting("samples")
+@setting("learning_rate")
+@setting("seed")
+@setting("device")
 @click.option("--elbo", "elbo_file", type=OutputFile, help="Write the log line here too.")
 @click.argument("old", metavar="MODEL", type=InputFile)
 @click.argument("parts", metavar="STATS...", type=InputFile, nargs=-1, required=True)
@@ -39,27 +33,18 @@ def update(
     new: Path,
 ) -> None:
     """The M-step of any kind of model, from the sum of its STATS. Logs MODEL's objective."""
-    from hsm.io.atomic import write_text
-    from hsm.model import Model
-    from hsm.stats import sum_stats_files
-    from hsm.update import trainable
-
     if new.suffix == ".stats":
         raise click.UsageError(f"{new} would be overwritten: name the new model last.")
     model, stats = Model.load(old), sum_stats_files(parts)
-    stats.check_for(model, parts[0])
-    trainable.check_trainable(model, old, *trainable.KINDS)
+    stats.check_for(model.acoustic, model.fingerprint, model.iteration, parts[0])
+    divergence = model.parameters_as(Trainable, old).divergence()
     if not stats.frames:
         raise HsmError(f"{parts[0]}: holds no frames, as every utterance was skipped")
-    elbo = stats.log_evidence - model.divergence
-    objective = (
-        f"ELBO {elbo:.2f} = log-evidence {stats.log_evidence:.2f} - KL {model.divergence:.2f}"
-    )
+    elbo = stats.log_evidence - divergence
+    objective = f"ELBO {elbo:.2f} = log-evidence {stats.log_evidence:.2f} - KL {divergence:.2f}"
     if stats.denominator:
         objective = f"MMI objective {stats.log_evidence - stats.denominator.log_evidence:.2f}"
-    updated = trainable.updated(
-        model, stats, Optimiser(steps, samples, learning_rate, seed, device)
-    )
+    updated = model.updated(stats, Step(steps, samples, learning_rate, seed, device))
     in_use = (stats.state_visits[model.topology.first_state[1:]] >= 1).sum()
     line = f"iteration {updated.iteration}: {objective}; {stats.frames} frames, {in_use} units"
     if elbo_file:

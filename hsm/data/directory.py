@@ -90,7 +90,7 @@ class DataDirectory:
         for name, table in tables.items():
             if table:
                 write_table(folder / name, table)
-            else:
+            elif name != "text":  # which may be the user's, and is read only beside a lexicon
                 (folder / name).unlink(missing_ok=True)
 
 

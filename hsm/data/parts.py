@@ -1,9 +1,8 @@
 """Parts of a data directory: for held-out tuning, and for the language embeddings."""
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from itertools import pairwise
-from pathlib import Path
 
 from hsm.data.directory import DataDirectory
 from hsm.errors import HsmError
@@ -47,13 +46,6 @@ def divide(data: DataDirectory, count: int) -> list[DataDirectory]:
         raise HsmError(f"{len(keys)} utterances are too few for {count} parts")
     edges = [part * len(keys) // count for part in range(count + 1)]
     return [_part(data, keys[start:end], ()) for start, end in pairwise(edges)]
-
-
-def save_new(parts: Mapping[Path, DataDirectory]) -> None:
-    if taken := [path for path in parts if path.exists()]:
-        raise HsmError(f"{taken[0]}: exists already; name a new folder last")
-    for path, part in parts.items():
-        part.save(path)
 
 
 def _words(data: DataDirectory, keys: Collection[str]) -> set[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from hsm.data.directory import DataDirectory, Utterance
 from hsm.errors import Unusable
 from hsm.features.framing import SAMPLE_RATE
-from hsm.io.audio import Audio
+lazy from hsm.io.audio import Audio
 
 MIN_FRAMES = 5
 _MAX_OVERSHOOT = 0.5  # seconds that a segment may end past its recording, as in Kaldi
@@ -75,3 +75,17 @@ def _cut(
             yield key, running[key].finish()
         else:
             yield key, Unusable(f"runs past the end of its recording, at {duration:.2f} s")
+
+
+class Gathered:
+    """The stream of a function that needs the whole utterance."""
+
+    def __init__(self, frames_of: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._frames_of = frames_of
+        self._blocks = [np.zeros(0, np.float32)]
+
+    def feed(self, samples: np.ndarray) -> None:
+        self._blocks.append(samples)
+
+    def finish(self) -> np.ndarray:
+        return self._frames_of(np.concatenate(self._blocks))

@@ -7,6 +7,7 @@ import numpy as np
 
 from hsm.errors import HsmError
 from hsm.features.framing import FFT_SIZE, FRAME_LENGTH, FRAME_SHIFT, SAMPLE_RATE, frame_count
+lazy from hsm.features.spectrum import filter_energies
 
 _MARGIN = (FRAME_LENGTH - FRAME_SHIFT) // 2  # how far frame 0 reaches before the first sample
 _LIFTER = 22
@@ -50,8 +51,6 @@ class Mfcc:
 
     def of_windows(self, samples: np.ndarray) -> np.ndarray:
         """One row for each whole window of samples, every FRAME_SHIFT."""
-        from hsm.features.spectrum import filter_energies  # numba, which the settings do not need
-
         energies = filter_energies(samples, *self._filters)
         return np.log(np.maximum(energies, _LEAST_ENERGY)).T @ self.cosines
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from hsm.errors import HsmError
+from hsm.features.archives import FeatureReader
 from hsm.features.normalise import Normaliser
-from hsm.features.reader import FeatureReader
-from hsm.io.archive import Settings, read_archive, settings_beside
+from hsm.io.archive import read_archive
+from hsm.io.sidecar import Settings, settings_beside
 
 
 class NormalisedReader:

@@ -23,7 +23,7 @@ def stats_within_boundaries(
     """A segment with fewer frames than its phone has states is left out."""
     networks, accumulator = {}, Accumulator(model)
     for name, states in model.topology.states_by_unit.items():
-        networks[name] = build_network(model, [Arc(0, 1, 0, states)], len(states))
+        networks[name] = build_network(model.acoustic, [Arc(0, 1, 0, states)], len(states))
     for key, features in utterances:
         for start, end, label, _ in alignment.get(key, ()):
             if label not in networks:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsm.acoustic import Topology
 from hsm.inference import kernels
 from hsm.inference.graphs import Network
 from hsm.inference.trellis import Trellis
@@ -65,10 +66,10 @@ def decode(model: Model, network: Network, features: np.ndarray) -> Decoded:
     begins[1:-1] &= (units[1:] + units[:-1]) > 0  # silence is unit 0
     (edges,) = begins.nonzero()
     units = units[edges[:-1]]
-    if model.settings.get("energy_slope") in range(model.dimension):
-        edges = with_decays(edges, units == 0, features[:, int(model.settings["energy_slope"])])
+    if (slope := model.decoding.energy_slope) in range(model.acoustic.dimension):
+        edges = with_decays(edges, units == 0, features[:, slope])
 
-    posteriors = unit_posteriors(model, network, features, viterbi)
+    posteriors = unit_posteriors(topology, network, features, viterbi)
     lengths = edges[1:] - edges[:-1]
     sums = np.add.reduceat(posteriors[np.arange(frames), units.repeat(lengths)], edges[:-1])
     labels = [topology.units[unit] for unit in units.tolist()]
@@ -100,11 +101,11 @@ def with_decays(edges: np.ndarray, silent: np.ndarray, energy_slope: np.ndarray)
 
 
 def unit_posteriors(
-    model: Model, network: Network, features: np.ndarray, after: Trellis | None = None
+    topology: Topology, network: Network, features: np.ndarray, after: Trellis | None = None
 ) -> np.ndarray:
     """(T, U) P(unit at frame | all frames)."""
-    node_unit = model.topology.state_unit[network.node_state]
-    result = np.zeros((len(features), len(model.topology.units)), np.float32)
+    node_unit = topology.state_unit[network.node_state]
+    result = np.zeros((len(features), len(topology.units)), np.float32)
     for start, _, posteriors in Trellis(network, features, after=after).blocks():
         kernels.add_by_column(posteriors, node_unit, result[start:])
     return result

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsm.acoustic import Acoustic
 from hsm.inference import kernels
 from hsm.lanes import LANES, padded
-from hsm.model import Model
 
 _OUTLIER_BITS = 100  # of x^2 under the broadest Gaussians; speech has about ten
 
@@ -24,8 +24,8 @@ class Scored(NamedTuple):
 class Emissions:
     """The Gaussians of some of a model's states, laid out for `kernels.mix_gaussians`."""
 
-    def __init__(self, model: Model, states: np.ndarray, power: float = 1.0) -> None:
-        self._model, self._power, whole = model, power, _layout_of(model)
+    def __init__(self, acoustic: Acoustic, states: np.ndarray, power: float = 1.0) -> None:
+        self._acoustic, self._power, whole = acoustic, power, _layout_of(acoustic)
         wanted = np.zeros(len(whole.states), bool)
         wanted[states] = True
         self.states = whole.states[wanted[whole.states]]
@@ -34,7 +34,7 @@ class Emissions:
         (kept,) = wanted[whole.gaussian_state].nonzero()
         self.gaussians = whole.gaussians[kept]
         self.planes = kept.searchsorted(
-            whole.planes[: model.topology.state_gaussians[self.states[0]] + 1]
+            whole.planes[: acoustic.topology.state_gaussians[self.states[0]] + 1]
         )
         self._parameters, self._broadest = whole.rows.take(kept, axis=0).T, whole.broadest
 
@@ -65,7 +65,7 @@ class Emissions:
     def _score_outliers(self, features: np.ndarray) -> tuple[np.ndarray, float]:
         """Less each frame's best, in float64: float32 would lose the differences that matter."""
         x = features.astype(np.float64)
-        rows = self._model.natural_parameters[self.gaussians]
+        rows = self._acoustic.natural_parameters[self.gaussians]
         scores = np.column_stack([x, x**2, np.ones(len(x))]) / math.log(2) @ rows.T
         best = scores.max(axis=1, keepdims=True)
         scores -= best
@@ -84,13 +84,13 @@ class _Layout(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _layout_of(model: Model) -> _Layout:
-    topology, dimension = model.topology, model.dimension
+def _layout_of(acoustic: Acoustic) -> _Layout:
+    topology, dimension = acoustic.topology, acoustic.dimension
     states = np.argsort(-topology.state_gaussians, kind="stable")
     sizes = topology.state_gaussians[states]
     plane, column = np.nonzero(np.arange(sizes[0])[:, None] < sizes)
     gaussians = topology.first_gaussian[states[column]] + plane
-    rows = model.natural_parameters[gaussians] * np.float32(1 / math.log(2))
+    rows = acoustic.natural_parameters[gaussians] * np.float32(1 / math.log(2))
     broadest = np.zeros(padded(rows.shape[1]), np.float32)
     broadest[dimension : 2 * dimension] = -rows[:, dimension:-1].max(axis=0)
     planes = plane.searchsorted(np.arange(sizes[0] + 1))

@@ -15,9 +15,11 @@ from hsm.stats import Stats
 class Accumulator:
     def __init__(self, model: Model, denominator: Network | None = None) -> None:
         """With a denominator, each utterance goes through that graph too, for MMI."""
-        self._model = model
-        self._moments = np.zeros((len(model.natural_parameters), padded(2 * model.dimension + 1)))
-        self._visits = np.zeros(len(model.log_transitions))
+        self._model, acoustic = model, model.acoustic
+        self._moments = np.zeros(
+            (len(acoustic.natural_parameters), padded(2 * acoustic.dimension + 1))
+        )
+        self._visits = np.zeros(len(acoustic.log_transitions))
         self._log_evidence = 0.0
         self._frames = 0
         self._keys_digest = 0
@@ -47,7 +49,7 @@ class Accumulator:
         self._frames += len(features)
 
     def stats(self, job_label: str = "") -> Stats:
-        dimension = self._model.dimension
+        dimension = self._model.acoustic.dimension
         return Stats(
             occupancy=self._moments[:, 2 * dimension].copy(),
             first_order=self._moments[:, :dimension].copy(),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsm.acoustic import RETIRED, Acoustic
 from hsm.compiled import inline, kernel
 from hsm.data.lexicon import Lexicon
 from hsm.errors import HsmError
@@ -15,7 +16,6 @@ from hsm.inference.emissions import Emissions
 from hsm.inference.kernels import ZERO_EXPONENT, Graph
 from hsm.io.ctm import SILENCE
 from hsm.lanes import LANES, padded
-from hsm.model import RETIRED, Model
 
 EDGE_SILENCE = 0.5  # the probability of a pause at each end of an utterance
 PAUSE = 0.2  # and between two words
@@ -42,19 +42,21 @@ class Network:
     shortest: int  # the fewest frames that any path takes
 
 
-def build_network(model: Model, arcs: Sequence[Arc], shortest: int, power: float = 1.0) -> Network:
+def build_network(
+    acoustic: Acoustic, arcs: Sequence[Arc], shortest: int, power: float = 1.0
+) -> Network:
     """Paths run from junction 0 to the highest. Every other junction needs an arc into it.
 
     The states' likelihoods and transitions are raised to `power`; the arcs' weights are not.
     """
     sources, targets, log_weights, runs, _ = zip(*arcs, strict=True)
     states = np.fromiter(chain.from_iterable(runs), np.intp)
-    emissions = Emissions(model, states, power)
+    emissions = Emissions(acoustic, states, power)
     parts = _lay_out(
         np.array([sources, targets, list(map(len, runs))]),
         np.array(log_weights, float),
         emissions.column_of_state[states],
-        power * model.log_transitions.take(states, axis=0).astype(float),
+        power * acoustic.log_transitions.take(states, axis=0).astype(float),
         padded(len(states)),
         max(targets) + 1,
     )
@@ -107,44 +109,45 @@ def _wide(log_value: float) -> tuple[float, float]:
     return math.exp(log_value - exponent * math.log(2)), exponent
 
 
-def phone_loop(model: Model) -> Network:
+def phone_loop(acoustic: Acoustic) -> Network:
     """Any unit after any other, by its weight."""
-    units = zip(model.log_unit_weights, model.topology.states_by_unit.values(), strict=True)
+    units = zip(acoustic.log_unit_weights, acoustic.topology.states_by_unit.values(), strict=True)
     arcs = [Arc(0, 0, weight, states) for weight, states in units if weight > RETIRED]
-    return build_network(model, arcs, min(len(arc.states) for arc in arcs))
+    return build_network(acoustic, arcs, min(len(arc.states) for arc in arcs))
 
 
-def denominator_network(model: Model) -> Network:
+def denominator_network(acoustic: Acoustic) -> Network:
     """Every sequence of phones that the model's n-gram allows."""
-    states = [*model.topology.states_by_unit.values(), []]
+    states = [*acoustic.topology.states_by_unit.values(), []]
+    ngram = acoustic.denominator
+    assert ngram
     try:
         columns = (
-            model.denominator[name].tolist() for name in ("source", "target", "log_weight", "unit")
+            one.tolist() for one in (ngram.source, ngram.target, ngram.log_weight, ngram.unit)
         )
         arcs = [
             Arc(source, target, weight, states[unit])
             for source, target, weight, unit in zip(*columns, strict=True)
         ]
-        power = float(model.denominator["power"])
         targets = {arc.target for arc in arcs}
         sound = (
-            0 < power <= 1
+            0 < ngram.power <= 1
             and targets == set(range(1, len(targets) + 1))
             and all(0 <= arc.source <= len(targets) and -1e3 < arc.log_weight <= 0 for arc in arcs)
         )
-    except KeyError, IndexError, TypeError, ValueError:
+    except IndexError, TypeError, ValueError:
         sound = False
     if not sound:
         raise HsmError("the model's denominator graph is damaged; make it with hsm-init-mmi")
-    return build_network(model, arcs, 1, power)
+    return build_network(acoustic, arcs, 1, ngram.power)
 
 
 class TranscriptCompiler:
     """Words in order, each by any of its pronunciations, with optional silence around them."""
 
-    def __init__(self, model: Model, lexicon: Lexicon, power: float = 1.0) -> None:
+    def __init__(self, acoustic: Acoustic, lexicon: Lexicon, power: float = 1.0) -> None:
         self._power = power
-        self._model = model
+        self._acoustic = acoustic
         self._lexicon = lexicon
         self._silence = self._states([SILENCE], "a pause")
         self._spoken: dict[str, list[list[int]]] = {}
@@ -160,7 +163,7 @@ class TranscriptCompiler:
             arcs += [Arc(2 * count - 1, 2 * count, share, states, word) for states in choices]
             arcs += self._pause(2 * count, PAUSE if count < len(words) else EDGE_SILENCE)
             shortest += min(map(len, choices))
-        return build_network(self._model, arcs, shortest or len(self._silence), self._power)
+        return build_network(self._acoustic, arcs, shortest or len(self._silence), self._power)
 
     def _pause(self, junction: int, chance: float) -> list[Arc]:
         return [
@@ -171,7 +174,7 @@ class TranscriptCompiler:
     def _states(self, phones: Sequence[str], needed_by: str) -> list[int]:
         try:
             return [
-                state for phone in phones for state in self._model.topology.states_by_unit[phone]
+                state for phone in phones for state in self._acoustic.topology.states_by_unit[phone]
             ]
         except KeyError as error:
             raise HsmError(f"the model has no phone {error}, which {needed_by} needs") from None

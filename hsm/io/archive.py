@@ -4,22 +4,23 @@ kaldiio codes single records. Specifiers, pipes and record types are handled her
 would drop a command's exit status, return a truncated record short and unpickle a PKL record.
 """
 
-import json
 import logging
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from io import BufferedReader
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 from kaldiio import matio
 
 from hsm.errors import HsmError
 from hsm.io.atomic import atomic_write
+from hsm.io.sidecar import Settings, format_sidecar, sidecar_path
 from hsm.io.streams import is_file_name, open_input, open_output
-from hsm.io.tables import nfc, read_rows
+from hsm.io.tables import nfc, read_scp
 
 MAX_RECORD_BYTES = 1 << 31
 _MAX_KEY_BYTES = 4096
@@ -32,7 +33,6 @@ _RANGE_TOLERANCE = 3  # Kaldi lets a range of rows end this near past the matrix
 log = logging.getLogger("hsm")
 
 Record = tuple[str, np.ndarray, str]  # key, matrix, the name of its archive
-Settings = dict[str, Any]
 
 
 def read_archive(rspecifier: str) -> Iterator[Record]:
@@ -59,17 +59,19 @@ def write_archive(
                 raise HsmError(f"{wspecifier}: ark,scp: needs an archive file, a comma and an scp")
             ark_name = names[1]
             scp = outputs.enter_context(open_output(names[2]))
-        beside = Path(f"{ark_name}.json")
+        beside = sidecar_path(ark_name)
         on_disk = is_file_name(ark_name) and (
             Path(ark_name).is_file() or not Path(ark_name).exists()
         )
         if on_disk and settings is not None:
             sidecar = outputs.enter_context(atomic_write(beside))
         with open_output(ark_name) as ark:
-            size = 0
+            size = checksum = 0
 
             def write(key: str, array: np.ndarray) -> None:
-                nonlocal size
+                nonlocal size, checksum
+                if sidecar:
+                    checksum = zlib.crc32(np.ascontiguousarray(array).data, checksum)
                 size += ark.write(f"{key} ".encode())
                 if scp:
                     scp.write(f"{key} {ark_name}:{size}\n".encode())
@@ -78,26 +80,12 @@ def write_archive(
             yield write
             # A full disk must show before the archive replaces one that an old scp points into.
             if sidecar:
-                described = {"archive_bytes": size, "settings": settings}
-                sidecar.write(f"{json.dumps(described, indent=1)}\n".encode())
+                sidecar.write(format_sidecar(size, checksum, settings or {}))
                 sidecar.flush()
             if scp:
                 scp.flush()
         if on_disk and not sidecar:
             beside.unlink(missing_ok=True)
-
-
-def settings_beside(archive: str) -> Settings | None:
-    """How an archive was made, unless it came without settings or has been replaced since."""
-    path = Path(f"{archive}.json")
-    if not is_file_name(archive) or not path.is_file():
-        return None
-    try:
-        sidecar = json.loads(path.read_bytes())
-        current = sidecar["archive_bytes"] == Path(archive).stat().st_size
-        return dict(sidecar["settings"]) if current else None
-    except ValueError, KeyError, TypeError, RecursionError:
-        raise HsmError(f"{path}: does not hold feature settings; make the features again") from None
 
 
 def _parse(specifier: str, allowed: set[str]) -> tuple[list[str], set[str], str]:
@@ -125,7 +113,7 @@ def _read_ark(name: str, permissive: bool) -> Iterator[Record]:
 def _read_scp(scp: str, permissive: bool) -> Iterator[Record]:
     with ExitStack() as opened:
         open_name = None
-        for row in read_rows(scp):
+        for row in read_scp(scp):
             entry = _SCP_ENTRY.fullmatch(row.rest)
             if not entry or not entry["name"]:
                 raise HsmError(f"{row.place}: expected `key archive:offset`")

@@ -1,11 +1,11 @@
 """Outputs that appear whole or not at all."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+lazy import shutil
 
 from hsm.errors import HsmError
 

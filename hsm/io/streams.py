@@ -1,14 +1,14 @@
 """Kaldi's extended file names: a path, `-`, `command |` or `| command`."""
 
 import signal
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO, cast
+lazy import subprocess
+lazy import tempfile
 
 from hsm.errors import HsmError
 from hsm.io.atomic import atomic_write

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from hsm.errors import HsmError
 from hsm.io.atomic import write_text
-from hsm.io.streams import open_input
+from hsm.io.places import mover_for
+from hsm.io.streams import is_file_name, open_input
 
 
 def nfc(text: str) -> str:
@@ -56,10 +57,16 @@ def rows_of(data: bytes, name: Path | str) -> Iterator[Row]:
             yield Row(f"{name}:{line_number}", nfc(parts[0]), "".join(parts[1:]).rstrip())
 
 
+def read_scp(name: Path | str) -> Iterator[Row]:
+    """A table of paths, which are put right if it is part of an experiment that has moved."""
+    moved = mover_for(name) if is_file_name(str(name)) else str
+    return (Row(place, key, moved(rest)) for place, key, rest in read_rows(name))
+
+
 def read_table(name: Path | str) -> dict[str, Row]:
     """Rows by key, in file order; a repeated key is an error."""
     table: dict[str, Row] = {}
-    for row in read_rows(name):
+    for row in read_scp(name) if str(name).endswith(".scp") else read_rows(name):
         first = table.setdefault(row.key, row)
         if first is not row:
             raise HsmError(f'{row.place}: "{row.key}" is already at {first.place}; ids must differ')

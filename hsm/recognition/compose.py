@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from hsm.acoustic import Topology
 from hsm.data.lexicon import Lexicon
 from hsm.errors import HsmError
 from hsm.extras import needing
 from hsm.inference.graphs import EDGE_SILENCE, PAUSE
 from hsm.io.ctm import SILENCE
-from hsm.model import Topology
 from hsm.recognition.arpa import format_arpa
 from hsm.recognition.graph import DecodingGraph, Steps
 from hsm.recognition.ngrams import END, NEVER, START, LanguageModel

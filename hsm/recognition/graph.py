@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsm.acoustic import Topology
 from hsm.data.lexicon import Lexicon, write_lexicon
 from hsm.errors import HsmError
 from hsm.extras import needing
 from hsm.io.atomic import atomic_folder, write_text
 from hsm.io.tables import read_rows
-from hsm.model import Topology
 
 with needing("asr"):
     import kaldifst

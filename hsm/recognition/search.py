@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsm.acoustic import Acoustic
 from hsm.compiled import kernel
 from hsm.extras import needing
 from hsm.inference.emissions import Emissions
-from hsm.model import Model
+from hsm.model import Search
 from hsm.recognition.graph import DecodingGraph, Steps
-from hsm.recognition.tuning import Search
 
 with needing("asr"):
     import kaldifst  # isort: skip  # first: kaldi_decoder takes its types
@@ -28,13 +28,13 @@ class Hypothesis(NamedTuple):
 
 
 class Recogniser:
-    def __init__(self, model: Model, graph: DecodingGraph) -> None:
+    def __init__(self, acoustic: Acoustic, graph: DecodingGraph) -> None:
         self._graph, self._words = graph, ["", *graph.lexicon]
-        self._emissions = Emissions(model, np.arange(len(model.log_transitions)))
-        self._steps = steps = Steps.of(model.topology)
+        self._emissions = Emissions(acoustic, np.arange(len(acoustic.log_transitions)))
+        self._steps = steps = Steps.of(acoustic.topology)
         self._columns = self._emissions.column_of_state[steps.state]
         # Each visit to a state leaves it once, so its first frame pays for that.
-        self._transitions = model.log_transitions[steps.state, steps.enters].astype(np.float32)
+        self._transitions = acoustic.log_transitions[steps.state, steps.enters].astype(np.float32)
 
     def scores(self, features: np.ndarray) -> Iterator[np.ndarray]:
         """Blocks of log-likelihoods, by the columns of the emissions."""

@@ -1,17 +1,13 @@
-"""The settings of the beam search, and their choice on held-out speech."""
+"""The choice of the beam search's settings, on held-out speech."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+
+from hsm.model import Search
 
 _BEAMS = (14.0, 10.0, 8.0, 7.0, 6.0, 5.0)
 _TOLERANCE = 0.005  # of the errors at the widest beam
-
-
-class Search(NamedTuple):
-    acoustic_scale: float = 0.1  # the weight of the frames against the language model
-    beam: float = 8.0  # paths that are this much worse than the best, in nats, are dropped
-    max_active: int = 2000  # and all but so many
 
 
 def tune(count_errors: Callable[[Search], int]) -> tuple[Search, int]:
@@ -26,10 +22,10 @@ def tune(count_errors: Callable[[Search], int]) -> tuple[Search, int]:
         for step in (stride, -stride):
             while abs(best + step) <= 16 and errors(at(best + step)) < errors(at(best)):
                 best += step
-    chosen = at(best)._replace(beam=_BEAMS[0])
+    chosen = replace(at(best), beam=_BEAMS[0])
     allowed = (1 + _TOLERANCE) * errors(chosen)
     for beam in _BEAMS[1:]:
-        if errors(chosen._replace(beam=beam)) > allowed:
+        if errors(replace(chosen, beam=beam)) > allowed:
             break
-        chosen = chosen._replace(beam=beam)
+        chosen = replace(chosen, beam=beam)
     return chosen, errors(chosen)

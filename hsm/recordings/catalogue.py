@@ -1,14 +1,17 @@
 """recordings.json, which leads from a target's data directory back to the user's files."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from hsm.annotations.files import Tie, read_document
 from hsm.data.directory import DataDirectory
+from hsm.format1 import offset_of_format_1
 from hsm.io.atomic import write_text
+from hsm.io.places import mover_for
 from hsm.io.streams import is_file_name
 from hsm.recordings.spans import Span
 
@@ -37,7 +40,8 @@ def load_catalogue(folder: Path, data: DataDirectory) -> dict[str, Recording]:
     """Without the file, the recordings of `data`, named by their ids."""
     if came_from_folder(folder):
         listed = json.loads((folder / FILE_NAME).read_bytes())
-        return {key: _recording(fields) for key, fields in listed.items()}
+        moved = mover_for(folder / FILE_NAME)
+        return {key: _recording(fields, moved) for key, fields in listed.items()}
     return {
         key: Recording(
             "".join(quote(letter, safe="") if letter in "%/" else letter for letter in key),
@@ -47,16 +51,10 @@ def load_catalogue(folder: Path, data: DataDirectory) -> dict[str, Recording]:
     }
 
 
-def _recording(fields: dict[str, Any]) -> Recording:
-    ties = [
-        _tie_of_format_1(one, fields["audio"]) if isinstance(one, str) else Tie(*one)
-        for one in fields["annotations"]
-    ]
-    return replace(Recording(**fields), annotations=ties)
-
-
-def _tie_of_format_1(path: str, audio: str) -> Tie:
-    """That held no offset. Its utterances have the one of the link that names the audio."""
-    links = read_document(Path(path)).links
-    named = (one for one in links if Path(unquote("".join(one.urls[-1:]))).name == Path(audio).name)
-    return Tie(path, next((one.offset for one in named), 0))
+def _recording(fields: dict[str, Any], moved: Callable[[str], str]) -> Recording:
+    audio, ties = moved(fields["audio"]), []
+    for one in fields["annotations"]:
+        if isinstance(one, str):
+            one = one, offset_of_format_1(read_document(Path(moved(one))).links, audio)
+        ties.append(Tie(moved(one[0]), one[1]))
+    return replace(Recording(**fields), audio=audio, annotations=ties)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hsm.model import Model
+from hsm.acoustic import Acoustic
 from hsm.report.inventory import Unit
 from hsm.scoring.frames import PairedFrames
 
@@ -16,11 +16,11 @@ _MOST_LABELS = 120  # on each side of the matrix
 _MOST_POINTS = 500
 
 
-def unit_map(model: Model, units: Sequence[Unit]) -> list[tuple[Unit, float, float, float]]:
+def unit_map(acoustic: Acoustic, units: Sequence[Unit]) -> list[tuple[Unit, float, float, float]]:
     """Each unit's x, y and radius: two principal components of its mean, nudged apart."""
     if not units:
         return []
-    topology, rows, size = model.topology, model.natural_parameters, model.dimension
+    topology, rows, size = acoustic.topology, acoustic.natural_parameters, acoustic.dimension
     variances = -0.5 / np.minimum(rows[:, size:-1], -1e-9)  # a hybrid's rows have no x^2
     means = rows[:, :size] * variances / np.sqrt(variances.mean(axis=0))
     means = topology.sum_by_unit(means) / topology.sum_by_unit(np.ones((len(rows), 1)))

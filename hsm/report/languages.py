@@ -13,6 +13,8 @@ from hsm.extras import needing
 from hsm.io.atomic import atomic_write
 from hsm.io.tables import read_rows
 from hsm.model import Model
+from hsm.update.source_prior import SourcePrior
+from hsm.update.target_subspace import TargetSubspace
 
 with needing("plot"):
     from matplotlib import colormaps
@@ -32,15 +34,18 @@ def read_parts(exp: Path) -> tuple[list[Part], list[Part]]:
         speakers = frozenset(row.rest for row in read_rows(exp / "parts" / kind / name / "utt2spk"))
         return Part(name.rpartition(".")[0], alpha, speakers)
 
-    prior = Model.load(exp / "prior/prior.mdl")
-    alphas = prior.posterior["languages/mean"]
+    prior = Model.load(path := exp / "prior/prior.mdl").parameters
+    if not isinstance(prior, SourcePrior):
+        raise HsmError(f"{path}: is not a prior")
+    alphas = prior.languages.mean
     if alphas.shape[1] != 2:
         raise HsmError(f"{exp}: its language embeddings have {alphas.shape[1]} dimensions, not 2")
-    names = [name for name, _ in prior.settings["languages"]]
+    names = [name for name, _ in prior.language_phones]
     sources = [part("sources", *pair) for pair in zip(names, alphas, strict=True)]
     targets = [
-        part("targets", path.parent.name, Model.load(path).posterior["languages/mean"][0])
+        part("targets", path.parent.name, target.languages.mean[0])
         for path in sorted(exp.glob("targets/*/final.mdl"))
+        if isinstance(target := Model.load(path).parameters, TargetSubspace)
     ]
     return sources, targets
 

@@ -47,7 +47,7 @@ def has_times(name: str, rate: float | None) -> bool:
     return not by_frame and not (path.is_file() and _holds_frames(path))
 
 
-def read_reference(name: str, tier: str | None, phone_map: Path | None) -> Alignment:
+def read_reference(name: str, tier: str | None, phone_map: str | None) -> Alignment:
     """The map's lines are `label new-label`, or `label` alone to leave its frames unscored."""
     rows = read_table(phone_map) if phone_map else {}
     if faulty := [row for row in rows.values() if len(row.fields) > 1]:

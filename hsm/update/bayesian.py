@@ -1,77 +1,83 @@
-"""The update of the Bayesian models: the HMM, the SHMM and the H-SHMM.
+"""What the Bayesian kinds share: conjugate Gaussians, and on a target the loop of units."""
 
-Silence is always conjugate. So are the other units of the HMM; a subspace model's are embeddings.
-On the sources the units are phones and the subspace is learned. On the target it is frozen,
-unless fine-tuned, and the units' weights come from a Dirichlet process.
-"""
-
-from dataclasses import asdict, replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from hsm.io.tensors import under_prefix, with_prefix
-from hsm.model import RETIRED, Model
-from hsm.stats import Stats
-from hsm.update import merging, transitions
+from hsm.acoustic import RETIRED, Acoustic, Topology
+from hsm.update import transitions
+from hsm.update.base import Moves, Step, Trainable
 from hsm.update.conjugate import ConjugateMixtures
 from hsm.update.dirichlet_process import Sticks
-from hsm.update.gaussians import Expectations, Standardiser
-from hsm.update.monophones import phone_weights
-from hsm.update.options import Optimiser
+from hsm.update.gaussians import Expectations, Moments, Standardiser
+from hsm.update.merging import Merging
+lazy from hsm.stats import Stats
 
 _RETIRING_COUNT = 1e-4  # a unit expected less often than this is not worth evaluating again
+_START_COUNT = 100.0
 
 
-def update(model: Model, stats: Stats, optimiser: Optimiser) -> Model:
-    topology, settings = model.topology, model.settings
-    if model.iteration + 1 in settings.get("merge_at", []):
-        stats = merging.merge_units(model, stats)
-    moments = Standardiser.of_model(model).moments(stats)
-    conjugate_count = len(model.posterior["conjugate/state"])
-    conjugate = ConjugateMixtures.from_moments(
-        moments.select(slice(conjugate_count)),
-        topology.gaussian_state[:conjugate_count],
-        settings["acoustic_scale"],
-    )
-    posterior = model.posterior | with_prefix("conjugate", asdict(conjugate))
-    if settings["kind"] != "hmm":
-        from hsm.update import embeddings  # torch
+@dataclass(frozen=True, eq=False)
+class Bayesian(Trainable):
+    standardiser: Standardiser
+    conjugate: ConjugateMixtures  # the leading Gaussians: silence's, or in an HMM all
+    acoustic_scale: float
 
-        speech = moments.select(slice(conjugate_count, None))
-        posterior |= embeddings.update(model, speech, optimiser)
-    if "transitions" in posterior:
-        posterior["transitions"] = transitions.posterior_counts(topology, stats)
+    def divergence(self) -> float:
+        return self.conjugate.divergence()
 
-    counts = stats.state_visits[topology.first_state]
-    if "languages" in settings:
-        weights = phone_weights(counts)
-    else:
-        sticks = Sticks.from_counts(counts, _sticks_of(model).concentration())
-        posterior |= with_prefix("sticks", asdict(sticks))
-        weights = np.where(counts < _RETIRING_COUNT, RETIRED, sticks.log_weights())
-    changed = replace(model, posterior=posterior, log_unit_weights=weights)
-    return refreshed(replace(changed, iteration=model.iteration + 1))
+    def _with_conjugate(self, stats: Stats) -> tuple[Self, Moments]:
+        """Updated, and the moments of the other Gaussians."""
+        moments, state = self.standardiser.moments(stats), self.conjugate.state
+        own = moments.select(slice(len(state)))
+        conjugate = ConjugateMixtures.from_moments(own, state, self.acoustic_scale)
+        return replace(self, conjugate=conjugate), moments.select(slice(len(state), None))
+
+    def _rows(self, *others: Expectations) -> np.ndarray:
+        parts = zip(self.conjugate.expectations(), *others, strict=True)
+        return self.standardiser.rows(
+            Expectations(*map(np.concatenate, parts)), self.acoustic_scale
+        )
 
 
-def refreshed(model: Model) -> Model:
-    """The model with the E-step's rows and the KL term that its posterior implies."""
-    conjugate = ConjugateMixtures(**under_prefix("conjugate", model.posterior))
-    parts, divergence = [conjugate.expectations()], conjugate.divergence()
-    if model.settings["kind"] != "hmm":
-        from hsm.update import embeddings
+@dataclass(frozen=True, eq=False)
+class UnitLoop:
+    """How often each discovered unit occurs, how long its states last, and when units merge."""
 
-        expected, subspace_divergence = embeddings.expectations_and_divergence(model)
-        parts.append(expected)
-        divergence += subspace_divergence
-    if "languages" not in model.settings:
-        divergence += _sticks_of(model).divergence()
-    if (stay_and_leave := model.posterior.get("transitions")) is not None:
-        model = replace(model, log_transitions=transitions.log_probabilities(stay_and_leave))
-        divergence += transitions.divergence(stay_and_leave)
-    expected = Expectations(*map(np.concatenate, zip(*parts, strict=True)))
-    rows = Standardiser.of_model(model).rows(expected, model.settings["acoustic_scale"])
-    return replace(model, natural_parameters=rows, divergence=divergence)
+    sticks: Sticks
+    durations: np.ndarray | None = None  # (S, 2) Beta posteriors, if they are learned
+    merging: Merging | None = None
 
+    @classmethod
+    def start(
+        cls, topology: Topology, learns_durations: bool, merging: Merging | None
+    ) -> tuple[Self, Moves]:
+        sticks = Sticks.from_counts(np.full(len(topology.units), _START_COUNT))
+        loop = cls(
+            sticks, transitions.prior_counts(topology) if learns_durations else None, merging
+        )
+        return loop, Moves(loop._transitions(topology.fixed_transitions()), sticks.log_weights())
 
-def _sticks_of(model: Model) -> Sticks:
-    return Sticks(**under_prefix("sticks", model.posterior))
+    def merged(
+        self, topology: Topology, stats: Stats, standardiser: Standardiser, step: Step
+    ) -> Stats:
+        if self.merging and step.iteration + 1 in self.merging.at:
+            moments = standardiser.moments(stats)
+            return self.merging.merged(topology, stats, moments, step.iteration + 1)
+        return stats
+
+    def update(self, acoustic: Acoustic, stats: Stats) -> tuple[Self, Moves]:
+        counts = stats.state_visits[acoustic.topology.first_state]
+        loop = replace(self, sticks=Sticks.from_counts(counts, self.sticks.concentration()))
+        if self.durations is not None:
+            loop = replace(loop, durations=transitions.posterior_counts(acoustic.topology, stats))
+        weights = np.where(counts < _RETIRING_COUNT, RETIRED, loop.sticks.log_weights())
+        return loop, Moves(loop._transitions(acoustic.log_transitions), weights)
+
+    def divergence(self) -> float:
+        durations = 0 if self.durations is None else transitions.divergence(self.durations)
+        return self.sticks.divergence() + durations
+
+    def _transitions(self, fixed: np.ndarray) -> np.ndarray:
+        return fixed if self.durations is None else transitions.log_probabilities(self.durations)

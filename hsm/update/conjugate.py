@@ -1,14 +1,17 @@
 """Gaussian mixtures with conjugate priors: Normal-Gamma Gaussians and Dirichlet weights."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from scipy.special import digamma, gammaln
+lazy from scipy.special import digamma, gammaln
 
+from hsm.acoustic import Topology
 from hsm.update.gaussians import Expectations, Moments
 
 # The prior is worth this many frames with the mean and variance of all frames.
 _PRIOR_COUNT = 1.0
+_START_FRAMES = 100.0  # what a first posterior is worth
 
 
 @dataclass(frozen=True)
@@ -23,15 +26,20 @@ class ConjugateMixtures:
     state: np.ndarray  # (C,) which Gaussians share a Dirichlet
 
     @classmethod
-    def from_moments(
-        cls, moments: Moments, state: np.ndarray, acoustic_scale: float = 1.0
-    ) -> ConjugateMixtures:
+    def from_moments(cls, moments: Moments, state: np.ndarray, acoustic_scale: float = 1.0) -> Self:
         frames = acoustic_scale * moments.occupancy[:, None]
         count = _PRIOR_COUNT + frames
         mean = acoustic_scale * moments.first_order / count
         scatter = np.maximum(acoustic_scale * moments.second_order - count * mean**2, 0)
         shape, rate = _PRIOR_COUNT + frames / 2, _PRIOR_COUNT + scatter / 2
         return cls(mean, count, shape, rate, _PRIOR_COUNT + moments.occupancy, state)
+
+    @classmethod
+    def near(cls, means: np.ndarray, variances: np.ndarray, topology: Topology) -> Self:
+        """A first posterior of a model's leading Gaussians."""
+        frames = np.full(len(means), _START_FRAMES)
+        moments = Moments(frames, _START_FRAMES * means, _START_FRAMES * (variances + means**2))
+        return cls.from_moments(moments, topology.gaussian_state[: len(means)])
 
     def expectations(self) -> Expectations:
         precision = self.shape / self.rate

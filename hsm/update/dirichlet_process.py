@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaln, digamma
+lazy from scipy.special import betaln, digamma
 
 from hsm.update.conjugate import gamma_divergence
 

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hsm.model import Model
-from hsm.stats import Stats
+lazy from hsm.stats import Stats
 
 
 class Expectations(NamedTuple):
@@ -43,10 +42,6 @@ class Standardiser:
         centre, square = frames.mean(0, np.float64), np.square(frames).mean(0, np.float64)
         # A constant feature still needs a scale, above the rounding of float32 statistics.
         return cls(centre, np.sqrt(np.maximum(square - centre**2, 1e-6 + 1e-3 * square)))
-
-    @classmethod
-    def of_model(cls, model: Model) -> Standardiser:
-        return cls(model.posterior["centre"], model.posterior["scale"])
 
     def moments(self, stats: Stats) -> Moments:
         counts = stats.occupancy[:, None]

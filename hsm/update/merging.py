@@ -4,14 +4,14 @@ The Dirichlet process alone keeps more units the more speech it sees, since any 
 for itself in the end. This test is a ratio, so it does not depend on the amount.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import xlogy
+lazy from scipy.special import xlogy
 
-from hsm.model import Model, Topology
-from hsm.stats import Stats
-from hsm.update.gaussians import Moments, Standardiser
+from hsm.acoustic import Topology
+from hsm.update.gaussians import Moments
+lazy from hsm.stats import Stats
 
 _DIMENSIONS = 12  # the leading features, which say most about a phone and least about its context
 _SILENCE_RADIUS = 0.75
@@ -20,22 +20,25 @@ _FEWEST_FRAMES = 1
 _FEWEST_UNITS = 10  # unless fewer are asked for
 
 
-def merge_units(model: Model, stats: Stats) -> Stats:
-    """One of the model's rounds of merging. The units that vanish are left with no statistics."""
-    topology, settings = model.topology, model.settings
-    moments = Standardiser.of_model(model).moments(stats)
-    if wanted := settings["wanted_units"]:
-        # Each round takes its share of the way, so that the units can settle in between.
-        rounds_left = sum(one > model.iteration for one in settings["merge_at"])
-        live = _live_units(topology, moments)
-        excess = max(len(live) - wanted, 0)
-        targets = merge_targets(
-            topology, moments, np.inf, wanted + excess * (rounds_left - 1) // rounds_left
-        )
-        targets[np.setdiff1d(np.arange(len(targets)), live)] = 0  # or they could come back
-    else:
-        targets = merge_targets(topology, moments, settings["merge_threshold"], _FEWEST_UNITS)
-    return merged_stats(topology, stats, targets)
+@dataclass(frozen=True)
+class Merging:
+    at: list[int]  # the iterations whose updates merge
+    threshold: float
+    wanted_units: int | None = None  # in place of the threshold
+
+    def merged(self, topology: Topology, stats: Stats, moments: Moments, iteration: int) -> Stats:
+        """The round that leads to `iteration`. Units that vanish are left with no statistics."""
+        if wanted := self.wanted_units:
+            # Each round takes its share of the way, so that the units can settle in between.
+            rounds_left = sum(one >= iteration for one in self.at)
+            live = _live_units(topology, moments)
+            excess = max(len(live) - wanted, 0)
+            fewest = wanted + excess * (rounds_left - 1) // rounds_left
+            targets = merge_targets(topology, moments, np.inf, fewest)
+            targets[np.setdiff1d(np.arange(len(targets)), live)] = 0  # or they could come back
+        else:
+            targets = merge_targets(topology, moments, self.threshold, _FEWEST_UNITS)
+        return merged_stats(topology, stats, targets)
 
 
 def merge_targets(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hsm.model import Topology
+from hsm.acoustic import Topology
 from hsm.update.gaussians import Expectations, Moments
 
 VARIANCE_FLOOR = 0.01  # of the variance of all frames

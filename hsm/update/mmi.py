@@ -6,24 +6,44 @@ Recognition": a step from the old Gaussians along the numerator's less the denom
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from hsm.io.tensors import Tensors
-from hsm.model import Model, Topology
-from hsm.stats import Stats
-from hsm.update.gaussians import Moments, Standardiser
+from hsm.acoustic import Acoustic, Denominator, Topology
+from hsm.errors import HsmError
+from hsm.update.base import Moves, Step
+from hsm.update.gaussians import Moments
 from hsm.update.mixtures import VARIANCE_FLOOR, Mixtures
-from hsm.update.monophones import mixtures_of, with_mixtures
+from hsm.update.monophones import Monophones
+lazy from hsm.stats import Stats
 
 _INERTIA = 2.0  # the old Gaussian is worth so many times the denominator's frames
 _SMOOTHING_FRAMES = 50.0  # and so many more, which holds rare ones still
 _WEIGHT_ROUNDS = 20
 
 
-def denominator_arcs(sentences: Iterable[Sequence[int]], order: int) -> Tensors:
-    """An unsmoothed n-gram of units, as the columns of `graphs.Arc`; unit -1 takes no time.
+@dataclass(frozen=True, eq=False)
+class Mmi(Monophones):
+    """Monophones whose `Acoustic` has a denominator. The transitions stay as they are."""
+
+    kind = "mmi"
+
+    def update(self, acoustic: Acoustic, stats: Stats, step: Step) -> tuple[Self, Moves]:
+        if not stats.denominator:
+            raise HsmError("the statistics lack the denominator's, which MMI needs")
+        wanted, found = map(self.standardiser.moments, (stats, stats.denominator))
+        means, variances = _gaussians(self.mixtures, wanted, found)
+        weights = _weights(
+            acoustic.topology, self.mixtures.weights, wanted.occupancy, found.occupancy
+        )
+        moves = Moves(acoustic.log_transitions, acoustic.log_unit_weights)
+        return replace(self, mixtures=Mixtures(means, variances, weights)), moves
+
+
+def phone_ngram(sentences: Iterable[Sequence[int]], order: int, power: float) -> Denominator:
+    """An unsmoothed n-gram of units.
 
     Each history has a junction before its last unit and one after it.
     """
@@ -40,18 +60,8 @@ def denominator_arcs(sentences: Iterable[Sequence[int]], order: int) -> Tensors:
     for (history, following), count in counts.items():
         target = before[following] if following else len(after) + len(before)
         arcs.append((after[history], target, -1, np.log(count / totals[history])))
-    names = ("source", "target", "unit", "log_weight")
-    return dict(zip(names, map(np.array, zip(*sorted(arcs), strict=True)), strict=True))
-
-
-def update(model: Model, numerator: Stats, denominator: Stats) -> Model:
-    """The transitions stay as they are."""
-    standardiser, old = Standardiser.of_model(model), mixtures_of(model)
-    wanted, found = standardiser.moments(numerator), standardiser.moments(denominator)
-    means, variances = _gaussians(old, wanted, found)
-    weights = _weights(model.topology, old.weights, wanted.occupancy, found.occupancy)
-    updated = with_mixtures(model, Mixtures(means, variances, weights))
-    return replace(updated, iteration=model.iteration + 1)
+    sources, targets, labels, log_weights = map(np.array, zip(*sorted(arcs), strict=True))
+    return Denominator(sources, targets, labels, log_weights, power)
 
 
 def _gaussians(old: Mixtures, wanted: Moments, found: Moments) -> tuple[np.ndarray, np.ndarray]:

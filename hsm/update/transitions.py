@@ -1,10 +1,10 @@
 """Learned durations: a Beta posterior over each state's probability of staying."""
 
 import numpy as np
-from scipy.special import betaln, digamma
+lazy from scipy.special import betaln, digamma
 
-from hsm.model import LOWEST_LOG_TRANSITION, Topology
-from hsm.stats import Stats
+from hsm.acoustic import LOWEST_LOG_TRANSITION, Topology
+lazy from hsm.stats import Stats
 
 _PRIOR = np.array([7.5, 2.5])  # stay, leave: a state lasts four frames
 

@@ -1,116 +1,96 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034  # the calling script shares these variables
 # Every step sources this: the tools, the launcher, options and failure.
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../../path.sh"
 [ -n "${cmd:-}" ] || . "$HSM_ROOT/cmd.sh"
+export cmd
 . "$HSM_ROOT/steps/lib/launch.sh"
-. "$HSM_ROOT/steps/lib/data.sh"
 . "$HSM_ROOT/steps/lib/server.sh"
 
 say() { printf '%s\n' "${0##*/}: $*" >&2; }
-die() {
-  say "$@" || true
-  exit 1
-}
-
-# Prints the comment at the top of the script.
-usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
-
-# Sets a variable for each `--some-name value` that $option_names lists as some_name, and leaves the
-# other arguments in the array $arguments. Call as: parse_options FEWEST MOST "$@"
-parse_options() {
-  local _fewest=$1 _most=$2 _name
-  shift 2
-  arguments=()
-  while [ $# -gt 0 ]; do
-    case $1 in
-      -h | --help) usage && exit 0 ;;
-      --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
-      --*)
-        _name=${1#--}
-        _name=${_name//-/_}
-        is_option "$_name" || die "unknown option $1; see --help"
-        [ $# -ge 2 ] || die "$1 needs a value; see --help"
-        set_option "$_name" "$2"
-        shift 2
-        ;;
-      *) arguments+=("$1") && shift ;;
-    esac
-  done
-  [ "${#arguments[@]}" -le "$_most" ] || die "unexpected argument \"${arguments[$_most]}\"; see --help"
-  [ "${#arguments[@]}" -ge "$_fewest" ] || die "expected $_fewest arguments; see --help"
-}
-
-# As parse_options, but what follows a lone -- goes to the array $rest.
-parse_options_then_rest() {
-  local _own=()
-  while [ $# -gt 0 ] && [ "$1" != -- ]; do _own+=("$1") && shift; done
-  # shellcheck disable=SC2034  # for the caller
-  rest=("${@:2}")
-  parse_options "${_own[@]}"
-}
-
-is_option() { [[ $1 =~ ^[a-z_]+$ && " ${option_names:-} " == *" $1 "* ]]; }
-
-# Sets option $1 to $2, and adds its name to $given.
-given=" "
-set_option() {
-  printf -v "$1" %s "$2"
-  given="$given$1 "
-}
-
-# Each named option must match the regular expression $1, which $2 describes.
-require_values() {
-  local pattern="^($1)\$" description=$2 name
-  shift 2
-  for name in "$@"; do
-    [[ ${!name} =~ $pattern ]] || die "--${name//_/-} must be $description, not \"${!name}\""
-  done
-}
-
+die() { say "$@" || true; exit 1; }
 require_file() { [ -f "$1" ] || die "$1: no such file; $2"; }
+absolute() { case $1 in /*) printf '%s\n' "$1" ;; *) printf '%s\n' "$PWD/$1" ;; esac }
 
-# Writes standard input to a file, whole or not at all.
-write_file() {
-  cat 2>/dev/null >"$1.partial" || _cannot_write "$1"
-  mv "$1.partial" "$1"
+# Assigns the variables with which hsm/cli/script.py answers.
+ask() {
+  local _name _value help='' status=1
+  while IFS= read -r -d '' _name && IFS= read -r -d '' _value; do
+    case $_name in *+) eval "${_name%+}+=(\"\$_value\")" ;; *) printf -v "$_name" %s "$_value" ;; esac
+  done < <("$HSM_PYTHON" -P -m hsm.cli.script "$0" "$@" && printf 'status\0%s\0' 0)
+  [ "$status" = 0 ] || exit 1
+  [ -z "$help" ] || { printf %s "$help" && exit; }
 }
 
-_cannot_write() {
-  rm -f "$1.partial"
-  die "$1: cannot write; is the disk full?"
+# parse_options "OPTION OPTION=SETTING ..." "ARGUMENT ..." "$@": sets a variable for each, and $nj.
+# The defaults, ranges and help are those of hsm/settings/table.py.
+parse_options() { rest=() && ask step "$@" && unset HSM_INHERITED; }
+
+# Runs steps/$1.sh, whose options default to the caller's settings.
+step() { HSM_INHERITED=$settings "$HSM_ROOT/steps/$1.sh" "${@:2}"; }
+
+# Sets the array $options to those that pass the named variables on to a tool.
+options_for() {
+  local name
+  options=()
+  for name; do options+=("--${name//_/-}=${!name}"); done
 }
 
-# Joins tables and sorts them by key, keeping the order of each key's lines.
-merge_tables() {
-  local out=$1
-  shift
-  LC_ALL=C sort -s -k1,1 -o "$out.partial" -- "$@" || _cannot_write "$out"
-  mv "$out.partial" "$out"
-}
-
-# Sets the array $files to template $2 for each of $1 jobs.
+# Sets the array $files to the template $1 for each of the $jobs jobs.
 job_files() {
   local job
   files=()
-  for ((job = 1; job <= $1; job++)); do files+=("${2%"{job}"*}$job${2##*"{job}"}"); done
+  for ((job = 1; job <= jobs; job++)); do files+=("${1%"{job}"*}$job${1##*"{job}"}"); done
 }
 
-# Runs steps/$1.sh with the caller's jobs and launcher.
-step() { "$HSM_ROOT/steps/$1.sh" --nj "${nj:-1}" --cmd "$cmd" "${@:2}"; }
-
-# launch_torch MEMORY LOG_PREFIX command args...: one job, with a GPU unless $device is cpu.
-launch_torch() {
-  local gpu=(--gpu 1)
-  [ "${device:-cpu}" != cpu ] || gpu=()
-  launch --mem "$1" ${gpu[@]+"${gpu[@]}"} 1 "${@:2}"
+# Writes standard input to a file, whole or not at all.
+write_file() {
+  cat 2>/dev/null >"$1.partial" || { rm -f "$1.partial" && die "$1: cannot write; is the disk full?"; }
+  mv "$1.partial" "$1"
 }
 
-absolute() { case $1 in /*) printf '%s\n' "$1" ;; *) printf '%s\n' "$PWD/$1" ;; esac }
+# merge_tables OUT TABLE...: sorts them by key, keeping the order of each key's lines.
+merge_tables() {
+  LC_ALL=C sort -s -k1,1 -o "$1.partial" -- "${@:2}" || { rm -f "$1.partial" && die "$1: cannot write"; }
+  mv "$1.partial" "$1"
+}
+merge_jobs() { job_files "$2" && merge_tables "$1" "${files[@]}"; }
+check_skipped() { job_files "$2" && hsm-check-skipped "$1" "${files[@]}" "$3"; }
 
-# A folder's real path, whether or not it exists yet.
-physical() {
-  if [ -d "$1" ]; then (cd "$1" && pwd -P); else echo "$(physical "$(dirname "$1")")/${1##*/}"; fi
+# split_features DATA DIR [MINUTES]: shares DATA/feats.scp as DIR/1.scp and so on, and sets $jobs.
+split_features() {
+  require_file "$1/feats.scp" "run steps/make_feats.sh first"
+  jobs=$(hsm-split-feats --minutes "${3:-}" "$1/feats.scp" "$1/utt2num_frames" "$nj" "$2")
 }
 
-usable_cores() { OMP_NUM_THREADS='' nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
+# Sets the array $graph to the options that follow data directory $1's text, if $transcripts.
+graph_options() { graph=() && if "$transcripts"; then graph=(--text "$1/text" --lexicon "$1/lexicon.txt"); fi; }
+
+# compute_frames MEMORY DATA OUT NAME tool options...: runs a tool that reads audio, for OUT/NAME.scp.
+compute_frames() {
+  local dir="$3/$4/{job}"
+  require_file "$2/utt2spk" "make a complete data directory with hsm-import-data"
+  rm -f "$3/$4.scp"
+  jobs=$(hsm-split-data "$2" "$nj" "$3/$4")
+  launch --mem "$1" --gpu "$(gpus)" "$jobs" "$3/log/$4" "${@:5}" --channel "$channel" --skipped "$dir/skipped" \
+    --utt2num-frames "$dir/utt2num_frames" "$dir" "ark,scp:$dir/$4.ark,$dir/$4.scp"
+  check_skipped "$2/utt2spk" "$dir/skipped" "$3/skipped.txt"
+  merge_jobs "$3/utt2num_frames" "$dir/utt2num_frames"
+  merge_jobs "$3/$4.scp" "$dir/$4.scp"
+}
+
+# How many whole minutes a data directory's features last.
+minutes_of() {
+  awk 'NR == FNR { listed[$1]; next } $1 in listed { frames += $2 } END { print int(frames / 6000) }' \
+    "$1/feats.scp" "$1/utt2num_frames"
+}
+
+# train_transcribed DATA DIR ITERATIONS QUICK: the QUICK first see a third, or an hour if that is more.
+train_transcribed() {
+  step train --transcripts true --iterations "$3" --subset-iterations "$4" \
+    --subset-minutes "$(minutes_of "$1" | awk '{ print $1 < 180 ? 60 : int($1 / 3) }')" "$1" "$2"
+}
+
+# memory_for TABLE BYTES: the --mem of a job that holds so many bytes for each line of the table.
+memory_for() { echo "$((2 + $(cat "$1" 2>/dev/null | wc -l) * $2 / 1000000000))G"; }
+gpus() { [ "${device:-cpu}" = cpu ] && echo 0 || echo 1; }

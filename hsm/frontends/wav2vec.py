@@ -1,4 +1,4 @@
-"""A hidden layer of a pretrained wav2vec 2.0, HuBERT or WavLM model, as features."""
+"""Runs a wav2vec 2.0, HuBERT or WavLM model, through transformers."""
 
 import numpy as np
 import torch
@@ -61,17 +61,3 @@ class PretrainedLayer:
                 hidden = self._model(inputs, output_hidden_states=True).hidden_states[self._layer]
             parts.append(hidden[0, first - start :][:_WINDOW_STEPS].cpu().numpy())
         return np.concatenate(parts)[centres // self._stride]
-
-
-class LayerStream:
-    """Gathers an utterance, since the model reads ahead."""
-
-    def __init__(self, layer: PretrainedLayer) -> None:
-        self._layer = layer
-        self._blocks = [np.zeros(0, np.float32)]
-
-    def feed(self, samples: np.ndarray) -> None:
-        self._blocks.append(samples)
-
-    def finish(self) -> np.ndarray:
-        return self._layer(np.concatenate(self._blocks))

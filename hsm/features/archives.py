@@ -1,14 +1,14 @@
 """Feature archives, checked before any of their numbers reach a kernel."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from hsm.errors import HsmError
-from hsm.io.archive import Settings, read_archive, settings_beside
+from hsm.io.archive import read_archive
+from hsm.io.sidecar import Settings, settings_beside
 from hsm.io.streams import is_file_name
-from hsm.model import Model
 
 MAX_MAGNITUDE = 1e6
 _SAMPLE_FRAMES = 200_000
@@ -41,9 +41,14 @@ class FeatureReader:
             keys.add(key)
             checked = check_features(matrix, self.dimension, f"{archive}: {key}")
             self.dimension = checked.shape[1] or None
+            if not made_with and len(checked):
+                self._check_unlabelled(checked, f"{archive}: {key}")
             yield key, checked
         if not keys:
             raise HsmError(f"{self.rspecifier}: holds no features")
+
+    def _check_unlabelled(self, features: np.ndarray, place: str) -> None:
+        """For a record that came without settings, as from a pipe."""
 
     def expected(self) -> int | None:
         """How many records an scp file lists; other sources cannot tell."""
@@ -65,26 +70,6 @@ class FeatureReader:
         if not parts:
             raise HsmError(f"{self.rspecifier}: holds no frames")
         return np.concatenate(parts)
-
-
-class ModelReader(FeatureReader):
-    """Features that fit a model, as its Gaussians read them."""
-
-    def __init__(self, rspecifier: str, model: Model) -> None:
-        dimension = len(model.encoder["centre"]) if model.encoder else model.dimension
-        super().__init__(rspecifier, dimension, model.features)
-        self._encode = encoder_of(model)
-
-    def __iter__(self) -> Iterator[tuple[str, np.ndarray]]:
-        return ((key, self._encode(features)) for key, features in super().__iter__())
-
-
-def encoder_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:
-    if not model.encoder:
-        return lambda features: features
-    from hsm.features.encoder import encoding  # torch
-
-    return encoding(model.encoder)
 
 
 def check_features(matrix: np.ndarray, dimension: int | None, place: str) -> np.ndarray:

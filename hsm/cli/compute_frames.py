@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hsm.cli.base import InputFile, command, setting
+from hsm.cli.extraction import extraction_options, write_frames
+lazy from hsm.model import Model
+
+
+@command(example="hsm-compute-frames exp/final.mdl data/mboshi ark,scp:mfcc.ark,mfcc.scp")
+@setting("device")
+@click.argument("model_file", metavar="MODEL", type=InputFile)
+@extraction_options
+def compute_frames(device: str, model_file: Path, **options: Any) -> None:
+    """The first pass of hsm-compute-feats, for parallel jobs: all that precedes normalising."""
+    write_frames(Model.load(model_file).front_end, device, **options)

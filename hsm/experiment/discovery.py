@@ -1,0 +1,298 @@
+"""The options, inputs and stages of run.sh."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from hsm.errors import HsmError
+from hsm.experiment.folder import Experiment, Record
+from hsm.experiment.recipe import ROOT, SHIPPED_PRIOR, Recipe, data_directories, log
+from hsm.experiment.stage import (
+    COPIED_DATA,
+    DATA,
+    FEATURES,
+    LOGS,
+    TRAINING,
+    TRANSCRIPTS,
+    Files,
+    Stage,
+)
+from hsm.settings.table import default_of
+from hsm.settings.values import as_text
+lazy from hsm.corpora.demo import write_demo
+lazy from hsm.features.mfcc import Mfcc
+lazy from hsm.frontends.base import Given
+lazy from hsm.io.tensors import checksum
+lazy from hsm.model import Model
+
+_SHAPE = "states gaussians silence_states silence_gaussians"
+_MONOPHONES = rf"((single|half|full)/)?({TRAINING})"
+
+
+class Discovery(Recipe):
+    inputs = "target sources prior trained ref"
+    settings = f"""model seed device tier speakers exclude_speakers min_speech channel mel_bins
+        normalise front_end {_SHAPE} unit_dimension language_dimension mapping monophone_iterations
+        network_epochs prior_iterations prior_steps max_units units merge_threshold acoustic_scale
+        durations decays iterations subset_iterations subset_minutes adaptations finetune steps
+        samples vqvae_width vqvae_epochs ipa_map ref_tier phone_map report_speech"""
+
+    def settle(self) -> None:
+        options, derived = self.options, self.options.derived
+        if "target" in options.given and not options["target"]:
+            raise HsmError("--target is empty")
+        self.read_config()
+        if demo := not (options["target"] or options["sources"]):
+            own, options.given = options.given, {}
+            options.read_configs(ROOT / "conf/demo.conf")
+            derived |= {name: one for name, one in options.given.items() if name not in own}
+            options.given = own
+        self._check()
+        self.exp = exp = Experiment(
+            Path(options["exp"] or f"exp/{'demo' if demo else options['model']}")
+        )
+        sources = data_directories("sources", options["sources"]) if options["sources"] else []
+        if demo:
+            sources = self._use_demo()
+        derived["subset_iterations"] = min(options["subset_iterations"], options["iterations"] - 1)
+        if options["units"] and not options["subset_iterations"]:
+            raise HsmError("--units needs at least 2 iterations")
+        if options["model"] == "shmm":
+            derived["language_dimension"] = 0
+        fixed = self._choose_prior(sources)
+        if not options["prior"]:
+            sources = []
+        for name in ("merge_threshold", "acoustic_scale", "front_end"):
+            if name not in options.given | derived:
+                derived[name] = default_of(name, with_prior=bool(options["prior"]))
+
+        folders = [*sources, *(Path(one) for one in [options["target"]] if one)]
+        exp.check_apart(folders, [exp.target, exp.sources])
+        self.digest("target", options["target"])
+        self.digest("ref", options["ref"], options["phone_map"])
+        self.digest("ipa_map", options["ipa_map"])
+        self.digest("sources", *sources, transcribed=True)
+        derived["exp"] = str(exp.root)
+        self.lists["source_folders"] = list(map(str, sources))
+        self.found |= {
+            "source_data": str(exp.sources),
+            "data": str(exp.target),
+            "utterance_units": str(exp.utterance_units),
+        }
+        heeded = ["device", "model", "min_speech", *fixed, *["phone_map"] * bool(options["ref"])]
+        self.note_ignored(heeded)
+
+    def _check(self) -> None:
+        options = self.options
+        if options["sources"] and options["prior"]:
+            raise HsmError("give --sources or --prior, not both")
+        if options["trained"] and (options["sources"] or options["prior"]):
+            raise HsmError("--trained needs neither --sources nor --prior")
+        if options["trained"] and not options["target"]:
+            raise HsmError("--trained needs --target, the recordings to apply it to")
+        if not options["iterations"]:
+            raise HsmError("--iterations must be at least 1")
+        self.require(
+            target="directory",
+            ref="file or directory",
+            prior="file",
+            trained="file",
+            ipa_map="file",
+            phone_map="file",
+        )
+
+    def _use_demo(self) -> list[Path]:
+        log.info("no --target given: running the demo, on synthetic speech")
+        corpus = self.exp.root / "corpus"
+        if not (corpus / "complete").exists():
+            write_demo(corpus, 1.0)
+            (corpus / "complete").touch()
+        reference = self.options["ref"] or str(corpus / "target/phones.ctm")
+        self.options.derived |= {"target": str(corpus / "target"), "ref": reference}
+        return [] if self.options["prior"] else sorted((corpus / "sources").iterdir())
+
+    def _choose_prior(self, sources: list[Path]) -> list[str]:
+        """Returns the names of the settings that a prior or a trained model fixes."""
+        options, model, root = self.options, self.options["model"], self.exp.root
+        self.found |= {"prior_digest": "", "feature_extractor_digest": ""}
+        if trained := options["trained"]:
+            folder = Path(trained).parent.resolve()
+            if folder in (root.resolve(), (root / "units").resolve()) or folder.is_relative_to(
+                (root / "search").resolve()
+            ):
+                raise HsmError(f"{trained}: would be overwritten; choose another --exp")
+            options.derived["min_speech"] = 0
+            return self._follow(Path(trained))
+        if model in ("hmm", "vqvae") and not options["prior"]:
+            if not options["target"]:
+                raise HsmError(f"--model {model} has no prior to train; give --target")
+            if options["finetune"]:
+                raise HsmError(f"--model {model} has no subspace to fine-tune")
+            if options.given.get("front_end", "deltas") != "deltas":
+                raise HsmError(f"--model {model} has no network")
+            if options["sources"]:
+                log.warning("--model %s has no use for --sources", model)
+            return []
+        if sources:
+            if model == "hshmm" and not options["language_dimension"]:
+                raise HsmError("--language-dimension 0 is --model shmm")
+            options.derived["prior"] = str(self.exp.prior)
+            return []
+        options.derived["prior"] = options["prior"] or str(SHIPPED_PRIOR)
+        return self._follow(Path(options["prior"]))
+
+    def _follow(self, path: Path) -> list[str]:
+        model = Model.load(path)
+        fixed, frames = model.options(), model.front_end.frame_settings
+        if isinstance(model.front_end, Given):
+            raise HsmError(f"{path}: its features were made elsewhere, so it cannot read audio")
+        bins = (frames or {}).get("num_mel_bins", 1)
+        if frames != asdict(Mfcc(bins, bins)):  # which mel_bins does not tell
+            self.found["feature_extractor_digest"] = checksum(frames or {}, {})
+        for name, value in fixed.items():
+            if name in self.options.given and as_text(self.options[name]) != as_text(value):
+                raise HsmError(
+                    f"{path}: was trained with {name}={value}, not {self.options[name]}; "
+                    "train a prior that fits with --sources"
+                )
+        self.options.derived |= fixed
+        self.digest("prior", path)
+        return list(fixed)
+
+    @staticmethod
+    def stages(values: Record) -> list[Stage]:
+        sources, target = bool(values["sources_digest"]), bool(values["target"])
+        learns = target and not values["trained"] and values["model"] != "vqvae"
+        network = values["front_end"] != "deltas"
+        search = """model front_end prior_digest max_units units merge_threshold acoustic_scale
+            durations decays subset_iterations subset_minutes seed"""
+        search += " steps samples finetune" if values["prior"] else f" {_SHAPE}"
+        if values["trained"]:
+            last = "take the trained model", "prior_digest", "4"
+        elif learns:
+            last = "refine the units", "iterations" + " ipa_map_digest" * bool(values["prior"]), "5"
+        else:
+            last = "train the VQ-VAE", "model units vqvae_width vqvae_epochs seed", "4"
+        return [
+            Stage(
+                "0",
+                "prepare the sources",
+                "sources_digest mel_bins normalise",
+                "",
+                ["data/sources/feats.scp"],
+                [Files("data/sources", f"{DATA}|{FEATURES}|{TRANSCRIPTS}")],
+                wanted=sources,
+            ),
+            Stage(
+                "1",
+                "train monophones",
+                f"monophone_iterations {_SHAPE}",
+                "0",
+                ["monophones/final.mdl"],
+                [Files("monophones", _MONOPHONES)],
+                wanted=sources,
+                trains=True,
+            ),
+            Stage(
+                "2",
+                "train the front end",
+                "network_epochs",
+                "1",
+                ["front_end/monophones/final.mdl"],
+                [
+                    Files(
+                        "front_end",
+                        rf"network(\.checkpoint)?|{LOGS}|data/({COPIED_DATA})|monophones/({_MONOPHONES})",
+                    )
+                ],
+                wanted=sources and network,
+                trains=True,
+            ),
+            Stage(
+                "3",
+                "train the prior",
+                "front_end unit_dimension language_dimension mapping prior_iterations "
+                "prior_steps samples",
+                "1 2",
+                ["prior.mdl"],
+                [Files("prior", TRAINING)],
+                wanted=sources,
+                trains=True,
+            ),
+            Stage(
+                "4",
+                "prepare the target",
+                "target_digest feature_extractor_digest mel_bins normalise channel "
+                "tier speakers exclude_speakers",
+                "",
+                ["data/target/cmvn.scp"],
+                [Files("data/target", f"{DATA}|{FEATURES}")],
+                wanted=target,
+            ),
+            Stage(
+                "5",
+                "find the units",
+                search + " adaptations" * network,
+                "3 4",
+                ["search/final.mdl"],
+                [Files("search", rf"(\d+/)?({TRAINING})|\d+/data/({COPIED_DATA})")],
+                wanted=learns,
+                trains=True,
+            ),
+            Stage(
+                "6",
+                *last,
+                ["final.mdl", *["elbo.txt"] * learns],
+                [Files("units", TRAINING), Files("data/target", FEATURES), Files("", r"elbo\.txt")],
+                wanted=target,
+                trains=True,
+            ),
+            Stage(
+                "7",
+                "decode",
+                "",
+                "6",
+                ["units.ctm"],
+                [
+                    Files("decode", rf"utterances\.ctm|skipped\.txt|{LOGS}"),
+                    Files("", r"scores\.json|report\.html"),
+                ],
+                wanted=target,
+            ),
+            Stage(
+                "8",
+                "score",
+                "ref_digest ref_tier",
+                "7",
+                ["scores.json"],
+                wanted=target and bool(values["ref"]),
+            ),
+            Stage(
+                "9",
+                "write the annotations",
+                "",
+                "7",
+                ["eaf", "textgrid"],
+                [Files("export", LOGS)],
+                wanted=target,
+                keeps_results=True,
+            ),
+            Stage(
+                "10",
+                "write the report",
+                "report_speech",
+                "7 8",
+                ["report.html"],
+                [Files("log", r"report\.1\.log")],
+                wanted=target,
+            ),
+        ]
+
+    @staticmethod
+    def summary(exp: Experiment, values: Record) -> str:
+        if exp.record("7") is not None:
+            log.info("the units are in %s", exp.units)
+        if exp.record("10") is not None:
+            log.info(
+                "open %s; files for Praat and ELAN are beside it, in textgrid/ and eaf/", exp.report
+            )
+        return exp.scores.read_text() if values["ref"] and exp.record("8") is not None else ""
