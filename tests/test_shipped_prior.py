@@ -121,7 +121,7 @@ def test_other_features_are_refused_even_from_a_pipe(
         "ark:cmvn",
     )
     tool("make-feats", "ark:cmvn", "ark:mfcc", "ark:deltas")
-    assert "not a network's outputs" in refusal("decode", PRIOR, "ark:cat deltas |", "ctm")
+    assert "not the model's" in refusal("decode", PRIOR, "ark:cat deltas |", "ctm")
 
     tensors = Model.load(PRIOR).front_end.network.tensors
     Perceptron(tensors | {"weight3": tensors["weight3"][:, ::-1]}).save(tmp_path / "network")

@@ -30,6 +30,7 @@ class Recipe:
         self.found: Record = {}  # digests, and whatever else the script needs to know
         self.lists: dict[str, list[str]] = {}  # likewise
         self.new_digests: Record = {}  # by format 1's
+        self._typed: dict[str, object] = {}  # on the command line
 
     def settle(self) -> None:
         """Check the options, and fill in what follows from them."""
@@ -54,6 +55,7 @@ class Recipe:
         found = [
             ROOT / one if not one.exists() and (ROOT / one).is_file() else one for one in named
         ]
+        self._typed = dict(self.options.given)
         self.options.read_configs(*found)
         first, last = self.options["stage"], self.options["stop_stage"]
         if last is not None and (first or 0) > last:
@@ -85,7 +87,7 @@ class Recipe:
             self.new_digests[joined(None)] = digest
 
     def note_ignored(self, heeded: Sequence[str]) -> None:
-        """The settings that were changed, and on which no stage of this run depends."""
+        """The options on which no stage of this run depends. A config may serve many runs."""
         stages = [one for one in self.stages(self.values) if one.wanted]
         used = {
             *heeded,
@@ -94,7 +96,7 @@ class Recipe:
         names = [name.partition("=")[0] for name in self.settings.split()]
         ignored = [
             f"--{name.replace('_', '-')}"
-            for name, value in self.options.given.items()
+            for name, value in self._typed.items()
             if name in names and name not in used and value != self.options.setting(name).default
         ]
         self.found["ignored"] = ", ".join(ignored)

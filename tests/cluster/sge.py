@@ -54,6 +54,7 @@ def create_cell(root, environment):
         root / "global",
         execd_spool_dir=root / "execd",
         mailer="/bin/true",
+        login_shells="none",  # jobs are killed, and a profile may be holding a lock just then
         min_uid=0,
         min_gid=0,
         load_report_time="00:00:01",
