@@ -25,8 +25,14 @@ if stage 1; then step train_monophones "$source_data" "$exp/monophones"; fi
 
 dir=$exp/front_end
 if stage 2; then
-  [ -f "$dir/network" ] || step train_network --seed 0 "$exp/monophones/final.mdl" "$source_data" "$dir"
-  [ -f "$dir/data/feats.scp" ] || step make_feats --network "$dir/network" "$source_data" "$dir/data"
+  frames=$source_data
+  [ -f "$dir/network" ] ||
+    step "train_$front_end" --seed 0 ${encoder:+--encoder "$encoder"} "$exp/monophones/final.mdl" "$source_data" "$dir"
+  if [ "$front_end" = encoder ] && frames=$dir/data && [ ! -f "$frames/cmvn.scp" ]; then
+    hsm-pool-data --replace "${source_folders[@]}" "$frames"
+    step make_mfcc --channel "" --front-end-of "$dir/network" --encoder "$encoder" "$frames"
+  fi
+  [ -f "$dir/data/feats.scp" ] || step make_feats --network "$dir/network" "$frames" "$dir/data"
   step train_monophones "$dir/data" "$dir/monophones"
 fi
 
@@ -43,7 +49,7 @@ fi
 
 if stage 4; then
   step import_data --min-speech "$min_speech" "$target" "$data"
-  step make_mfcc --front-end-of "${trained:-$prior}" "$data"
+  step make_mfcc --front-end-of "${trained:-$prior}" --encoder "$encoder" "$data"
 fi
 
 if stage 5; then step find_units "$data" "$exp/search"; fi

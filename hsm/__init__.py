@@ -5,6 +5,9 @@ lazy from pathlib import Path
 lazy from hsm.api import Decoder
 
 
-def load(path: str | Path) -> Decoder:
-    """A trained model, such as EXP/final.mdl, ready to decode arrays of samples."""
-    return Decoder(path)
+def load(path: str | Path, encoder: str | Path | None = None, device: str = "cpu") -> Decoder:
+    """A trained model, such as EXP/final.mdl, ready to decode arrays of samples.
+
+    `encoder` and `device` are as the options of run.sh.
+    """
+    return Decoder(path, encoder, device)

@@ -29,7 +29,10 @@ class Decoder:
     Samples are (frames,) or (frames, channels): floats from -1 to 1, or signed integers.
     """
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(
+        self, path: str | Path, encoder: str | Path | None = None, device: str = "cpu"
+    ) -> None:
+        self._machine = device, str(encoder) if encoder else None
         self._model = Model.load(Path(path))
         self._loop = phone_loop(self._model.acoustic)
         self._encode = self._model.front_end.observer()
@@ -54,7 +57,7 @@ class Decoder:
 
     @cached_property
     def _new_stream(self) -> Callable[[], Stream]:
-        return self._model.front_end.extractor()
+        return self._model.front_end.extractor(*self._machine)
 
     def _utterances(self, audio: np.ndarray) -> Iterator[tuple[float, list[Segment], np.ndarray]]:
         spans = find_speech(np.split(audio, range(_BLOCK, len(audio), _BLOCK))).spans

@@ -90,7 +90,7 @@ def records_of_format_1(done: dict[str, dict[str, str]]) -> dict[str, dict[str, 
         if "4" in records:
             records["4"].setdefault("feature_extractor_digest", "")
         if "5" in records:
-            records["5"].setdefault("finetune", "false")
+            records["5"] = {"finetune": "false", "sharp_edges": "false"} | records["5"]
         return records
     records |= {f"{key}.tune": {} for key in "456" if key in done}
     systems = records.pop("8", {}).get("systems", "").split()

@@ -1,5 +1,6 @@
 """A model as its named parts, and its file."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -44,6 +45,7 @@ class Search:
 @dataclass(frozen=True)
 class Decoding:
     energy_slope: int | None = None  # the feature by which sounds keep their decays
+    first_delta: int | None = None  # of the 13 by which edges move to where the spectrum changes
     search: Search = Search()
 
 
@@ -135,7 +137,7 @@ class Model:
                 part(Denominator, "denominator") if "denominator" in header else None,
             ),
             part(resolve_name(KINDS[header["parameters"]["kind"]]), "parameters"),
-            part(resolve_name(FRONT_ENDS[header["front_end"]["name"]]), "front_end"),
+            _front_end_in(header, tensors),
             part(Decoding, "decoding"),
             msgspec.convert(header["hints"], dict[str, list[str]]),
             msgspec.convert(header["iteration"], int),
@@ -176,11 +178,22 @@ class Model:
 
 
 def load_front_end(path: Path, settings: Settings | None = None) -> FrontEnd:
-    """A model's, or that of a network file on cepstra that were made with `settings`."""
-    try:
+    """A model's, one saved alone, or that of a network file on cepstra made with `settings`."""
+    with suppress(HsmError):
         return with_network(settings, Perceptron.load(path))
-    except HsmError:
-        return Model.load(path).front_end
+    with suppress(HsmError):
+        return _front_end_in(*load_tensors(path, "front-end")[:2])
+    return Model.load(path).front_end
+
+
+def save_front_end(path: Path, front_end: FrontEnd) -> None:
+    fields, tensors = taken_apart(front_end, "front_end")
+    save_tensors(path, "front-end", {"front_end": fields | {"name": front_end.name}}, tensors)
+
+
+def _front_end_in(header: dict[str, Any], tensors: Tensors) -> FrontEnd:
+    fields = header["front_end"]
+    return put_together(resolve_name(FRONT_ENDS[fields["name"]]), fields, tensors, "front_end")
 
 
 def load_network(path: Path) -> Perceptron:

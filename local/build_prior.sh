@@ -1,12 +1,20 @@
 #!/usr/bin/env bash
-# Build the prior that ships, from the public originals of its sources: WORK/exp/prior.mdl.
+# Build the priors that ship, from the public originals of their sources: WORK/encoder/prior.mdl,
+# and with --front-end network, the light one as WORK/network/prior.mdl.
 #
 # Usage: local/build_prior.sh [options] WORK
-#  e.g.: local/build_prior.sh exp/shipped && cp exp/shipped/exp/prior.mdl hsm/priors/default.mdl
+#  e.g.: local/build_prior.sh exp/shipped && cp exp/shipped/encoder/prior.mdl hsm/priors/encoder.mdl
 . "$(dirname "$0")/../steps/lib/recipe.sh"
 ensure_environment "" "$@"
-parse_options from work "$@"
+parse_options "from front_end encoder device" work "$@"
 
 [ -f "$work/sources.done" ] || "$HSM_ROOT/local/prepare_prior_sources.sh" --from "$from" "$work/sources"
 touch "$work/sources.done"
-"$HSM_ROOT/run.sh" --sources "$(printf '%s ' "$work"/sources/*)" --exp "$work/exp" --cmd "$cmd" --nj "$nj"
+noises=''
+if [ "${front_end:=encoder}" = encoder ]; then
+  noises=$work/noises/clips
+  [ -f "$work/noises.done" ] || "$HSM_ROOT/local/noises/prepare.py" ${from:+--from "$from"} "$work/noises"
+  touch "$work/noises.done"
+fi
+options_for front_end encoder noises device cmd nj
+"$HSM_ROOT/run.sh" --sources "$(printf '%s ' "$work"/sources/*)" --exp "$work/$front_end" "${options[@]}"

@@ -16,7 +16,7 @@ from hsm.features.deltas import add_deltas
 from hsm.features.framing import SAMPLE_RATE
 from hsm.features.mfcc import Mfcc
 from hsm.inference import trellis
-from hsm.inference.decode import with_decays
+from hsm.inference.edges import sharpened, spectral_change, with_decays
 from hsm.inference.graphs import EDGE_SILENCE, PAUSE, TranscriptCompiler, phone_loop
 from hsm.inference.trellis import Trellis
 from hsm.io.audio import read_audio
@@ -222,5 +222,13 @@ def test_sounds_keep_their_decay():
     slope[5:8] = slope[9:13] = slope[35:39] = -1
     slope[30] = 1
     # One frame before a unit; until the fall ends; not on a rise; never over half of a segment.
-    assert with_decays(edges, silent, slope).tolist() == [0, 6, 13, 30, 37, 39, 45]
-    assert with_decays(edges[[0, -1]], silent[:1], slope).tolist() == [0, 45]
+    assert with_decays(edges, silent, slope, (1, 4)).tolist() == [0, 6, 13, 30, 37, 39, 45]
+    assert with_decays(edges[[0, -1]], silent[:1], slope, (1, 4)).tolist() == [0, 45]
+
+
+def test_edges_move_to_a_near_change_and_no_segment_vanishes():
+    cepstra = np.repeat(np.random.default_rng(0).standard_normal((4, 13)), [20, 15, 25, 20], axis=0)
+    change = spectral_change(add_deltas(cepstra)[:, 13:26])
+    assert sharpened(np.array([0, 19, 36, 48, 80]), change).tolist() == [0, 20, 35, 48, 80]
+    crowded = sharpened(np.array([0, 18, 19, 21, 22, 80]), change)
+    assert (np.diff(crowded) > 0).all() and 20 in crowded

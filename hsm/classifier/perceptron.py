@@ -42,7 +42,9 @@ def outputs_of(body: nn.Sequential, inputs: np.ndarray) -> np.ndarray:
     return torch.cat(parts).cpu().double().numpy()
 
 
-def class_means(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    sums = np.zeros((classes.max() + 1, values.shape[1]))
-    np.add.at(sums, classes, values)
-    return sums / np.maximum(np.bincount(classes), 1)[:, None]
+def class_means(values: np.ndarray, classes: np.ndarray, count: int = 0) -> np.ndarray:
+    """For at least `count` classes; 0 for one that has no rows."""
+    sizes = np.bincount(classes, minlength=count)
+    groups = np.split(np.argsort(classes, kind="stable"), np.cumsum(sizes)[:-1])
+    sums = np.array([values[rows].sum(axis=0, dtype=np.float64) for rows in groups])
+    return sums / np.maximum(sizes, 1)[:, None]

@@ -5,13 +5,14 @@ import click
 
 from hsm.cli.base import InputFile, command, setting
 from hsm.cli.extraction import extraction_options, write_frames
-lazy from hsm.model import Model
+lazy from hsm.model import load_front_end
 
 
 @command(example="hsm-compute-frames exp/final.mdl data/mboshi ark,scp:mfcc.ark,mfcc.scp")
 @setting("device")
+@setting("encoder")
 @click.argument("model_file", metavar="MODEL", type=InputFile)
 @extraction_options
-def compute_frames(device: str, model_file: Path, **options: Any) -> None:
+def compute_frames(device: str, encoder: str | None, model_file: Path, **options: Any) -> None:
     """The first pass of hsm-compute-feats, for parallel jobs: all that precedes normalising."""
-    write_frames(Model.load(model_file).front_end, device, **options)
+    write_frames(load_front_end(model_file), device, encoder, **options)

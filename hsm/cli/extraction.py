@@ -29,6 +29,7 @@ def extraction_options(function: Callable[..., Any]) -> Callable[..., Any]:
 def write_frames(
     front_end: FrontEnd,
     device: str,
+    encoder: str | None = None,
     *,
     channel: int | None,
     utt2num_frames: Path | None,
@@ -36,7 +37,7 @@ def write_frames(
     folder: Path,
     wspecifier: str,
 ) -> None:
-    new_stream, data = front_end.extractor(device), DataDirectory.load(folder)
+    new_stream, data = front_end.extractor(device, encoder), DataDirectory.load(folder)
     tally, lengths = Tally(skipped, len(data.utterances)), {}
     with write_archive(wspecifier, front_end.frame_settings) as write:
         for key, frames in extract(data, new_stream, channel):

@@ -31,6 +31,7 @@ lazy from hsm.update.target_subspace import initial_units
 @setting("merge_threshold")
 @setting("units")
 @setting("decays")
+@setting("sharp_edges")
 @setting("finetune")
 @setting("durations")
 @setting("states")
@@ -49,6 +50,7 @@ def init_units(
     merge_threshold: float | None,
     units: int | None,
     decays: bool,
+    sharp_edges: bool,
     finetune: bool,
     durations: str,
     states: int,
@@ -91,6 +93,7 @@ def init_units(
         model = Model(
             *initial_hmm(reader.sample(), topology, **start), front_end_of(reader.settings)
         )
-    slope = model.front_end.energy_slope(model.acoustic.dimension) if decays else None
-    replace(model, decoding=Decoding(slope)).save(out)
+    delta = model.front_end.first_delta(model.acoustic.dimension)
+    decoding = Decoding(delta if decays else None, delta if sharp_edges else None)
+    replace(model, decoding=decoding).save(out)
     log.info("%s of %d units and silence", model.options()["model"], len(names))

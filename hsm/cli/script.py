@@ -72,7 +72,9 @@ def open_experiment(_script: Path, folder: str, owner: str, run: str) -> None:
         stages = (plan := _plan_of(run)).stages_to_run()
         if stages and plan.values["ignored"]:
             log.warning("this run has no use for %s", plan.values["ignored"])
-        _answer([("planned", " ".join(one.key for one in stages))])
+        keys = [one.key for one in stages]
+        encoder = _recipe_named(json.loads(run)[0]).fetch(plan.values, keys)
+        _answer([("planned", " ".join(keys)), ("encoder", encoder)])
 
 
 def advance(_script: Path, run: str, finished: str, following: str) -> None:

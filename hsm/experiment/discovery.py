@@ -1,11 +1,12 @@
 """The options, inputs and stages of run.sh."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from hsm.errors import HsmError
 from hsm.experiment.folder import Experiment, Record
-from hsm.experiment.recipe import ROOT, SHIPPED_PRIOR, Recipe, data_directories, log
+from hsm.experiment.recipe import ROOT, Recipe, data_directories, log
 from hsm.experiment.stage import (
     COPIED_DATA,
     DATA,
@@ -17,10 +18,11 @@ from hsm.experiment.stage import (
     Stage,
 )
 from hsm.settings.table import default_of
-from hsm.settings.values import as_text
+from hsm.settings.values import SHIPPED_PRIORS, as_text
 lazy from hsm.corpora.demo import write_demo
 lazy from hsm.features.mfcc import Mfcc
 lazy from hsm.frontends.base import Given
+lazy from hsm.frontends.weights import weights_in
 lazy from hsm.io.tensors import checksum
 lazy from hsm.model import Model
 
@@ -29,12 +31,12 @@ _MONOPHONES = rf"((single|half|full)/)?({TRAINING})"
 
 
 class Discovery(Recipe):
-    inputs = "target sources prior trained ref"
+    inputs = "target sources prior trained encoder noises ref"
     settings = f"""model seed device tier speakers exclude_speakers min_speech channel mel_bins
         normalise front_end {_SHAPE} unit_dimension language_dimension mapping monophone_iterations
         network_epochs prior_iterations prior_steps max_units units merge_threshold acoustic_scale
-        durations decays iterations subset_iterations subset_minutes adaptations finetune steps
-        samples vqvae_width vqvae_epochs ipa_map ref_tier phone_map report_speech"""
+        durations decays sharp_edges iterations subset_iterations subset_minutes adaptations
+        finetune steps samples vqvae_width vqvae_epochs ipa_map ref_tier phone_map report_speech"""
 
     def settle(self) -> None:
         options, derived = self.options, self.options.derived
@@ -58,12 +60,20 @@ class Discovery(Recipe):
             raise HsmError("--units needs at least 2 iterations")
         if options["model"] == "shmm":
             derived["language_dimension"] = 0
+        if exp.began_in_format_1:
+            self._keep_former_defaults()
         fixed = self._choose_prior(sources)
         if not options["prior"]:
             sources = []
         for name in ("merge_threshold", "acoustic_scale", "front_end"):
             if name not in options.given | derived:
                 derived[name] = default_of(name, with_prior=bool(options["prior"]))
+
+        if sources and options["front_end"] == "encoder":
+            if options["normalise"] != "speaker":
+                raise HsmError("the encoder needs --normalise speaker; try --front-end network")
+            self.found["encoder_digest"] = weights_in(options["encoder"]).checksum
+            self.digest("noises", options["noises"])
 
         folders = [*sources, *(Path(one) for one in [options["target"]] if one)]
         exp.check_apart(folders, [exp.target, exp.sources])
@@ -93,6 +103,8 @@ class Discovery(Recipe):
             raise HsmError("--iterations must be at least 1")
         self.require(
             target="directory",
+            encoder="directory",
+            noises="directory",
             ref="file or directory",
             prior="file",
             trained="file",
@@ -109,6 +121,14 @@ class Discovery(Recipe):
         reference = self.options["ref"] or str(corpus / "target/phones.ctm")
         self.options.derived |= {"target": str(corpus / "target"), "ref": reference}
         return [] if self.options["prior"] else sorted((corpus / "sources").iterdir())
+
+    def _keep_former_defaults(self) -> None:
+        """An experiment goes on as it began, unless it is told otherwise."""
+        options = self.options
+        if "sharp_edges" not in options.given and self.exp.setting("sharp_edges") != "true":
+            options.derived["sharp_edges"] = options["stage"] in range(6)
+        if "front_end" not in options.given and options["model"] in ("hshmm", "shmm"):
+            options.derived["front_end"] = "network"
 
     def _choose_prior(self, sources: list[Path]) -> list[str]:
         """Returns the names of the settings that a prior or a trained model fixes."""
@@ -136,8 +156,11 @@ class Discovery(Recipe):
             if model == "hshmm" and not options["language_dimension"]:
                 raise HsmError("--language-dimension 0 is --model shmm")
             options.derived["prior"] = str(self.exp.prior)
+            if options["front_end"] == "encoder":
+                self.found["feature_extractor_digest"] = "of the sources"
             return []
-        options.derived["prior"] = options["prior"] or str(SHIPPED_PRIOR)
+        shipped = SHIPPED_PRIORS["encoder" if options["front_end"] == "encoder" else "light"]
+        options.derived["prior"] = options["prior"] or shipped
         return self._follow(Path(options["prior"]))
 
     def _follow(self, path: Path) -> list[str]:
@@ -162,9 +185,9 @@ class Discovery(Recipe):
     def stages(values: Record) -> list[Stage]:
         sources, target = bool(values["sources_digest"]), bool(values["target"])
         learns = target and not values["trained"] and values["model"] != "vqvae"
-        network = values["front_end"] != "deltas"
+        network, encoder = (values["front_end"] == kind for kind in ("network", "encoder"))
         search = """model front_end prior_digest max_units units merge_threshold acoustic_scale
-            durations decays subset_iterations subset_minutes seed"""
+            durations decays sharp_edges subset_iterations subset_minutes seed"""
         search += " steps samples finetune" if values["prior"] else f" {_SHAPE}"
         if values["trained"]:
             last = "take the trained model", "prior_digest", "4"
@@ -195,16 +218,17 @@ class Discovery(Recipe):
             Stage(
                 "2",
                 "train the front end",
-                "network_epochs",
+                "network_epochs" + " encoder_digest noises_digest" * (encoder and sources),
                 "1",
                 ["front_end/monophones/final.mdl"],
                 [
                     Files(
                         "front_end",
-                        rf"network(\.checkpoint)?|{LOGS}|data/({COPIED_DATA})|monophones/({_MONOPHONES})",
+                        rf"network(\.checkpoint)?|{LOGS}|data/({DATA}|{COPIED_DATA})"
+                        rf"|monophones/({_MONOPHONES})",
                     )
                 ],
-                wanted=sources and network,
+                wanted=sources and (network or encoder),
                 trains=True,
             ),
             Stage(
@@ -223,7 +247,7 @@ class Discovery(Recipe):
                 "prepare the target",
                 "target_digest feature_extractor_digest mel_bins normalise channel "
                 "tier speakers exclude_speakers",
-                "",
+                "2" * (encoder and sources),
                 ["data/target/cmvn.scp"],
                 [Files("data/target", f"{DATA}|{FEATURES}")],
                 wanted=target,
@@ -286,6 +310,15 @@ class Discovery(Recipe):
                 wanted=target,
             ),
         ]
+
+    @staticmethod
+    def fetch(values: Record, planned: Sequence[str]) -> str:
+        if values["front_end"] != "encoder" or not {"2", "4"} & set(planned):
+            return ""
+        if "2" in planned:
+            return weights_in(values["encoder"]).fetch(values["encoder"])
+        model = Model.load(Path(values["trained"] or values["prior"]))
+        return model.front_end.fetch(values["encoder"])
 
     @staticmethod
     def summary(exp: Experiment, values: Record) -> str:

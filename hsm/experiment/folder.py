@@ -111,6 +111,12 @@ class Experiment:
     def is_format_1(self) -> bool:
         return not (self.records / "format").exists()
 
+    @property
+    def began_in_format_1(self) -> bool:
+        if self.is_format_1:
+            return self.was_begun("0") or self.was_begun("4")
+        return "1" in (self.records / "format").read_text().split()
+
     def upgrade(self, new_digests: Mapping[str, str]) -> None:
         """Bring format 1's records up to date. `new_digests` are by the old ones."""
         if not self.is_format_1:
@@ -120,7 +126,7 @@ class Experiment:
             self._write_record(
                 key, "done", {name: new_digests.get(one, one) for name, one in record.items()}
             )
-        write_text(self.records / "format", "2\n")
+        write_text(self.records / "format", "1 2\n" if self.began_in_format_1 else "2\n")
 
     def _write_record(self, key: str, state: str, record: Record) -> None:
         lines = "".join(f"{name}={value}\n" for name, value in record.items())

@@ -13,7 +13,6 @@ lazy from hsm.experiment.digest import digest_input
 
 PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE / "recipe" if (PACKAGE / "recipe").is_dir() else PACKAGE.parent  # has run.sh
-SHIPPED_PRIOR = PACKAGE / "priors/default.mdl"
 
 log = logging.getLogger("hsm")
 
@@ -39,6 +38,11 @@ class Recipe:
     @staticmethod
     def stages(values: Record) -> list[Stage]:
         raise NotImplementedError
+
+    @staticmethod
+    def fetch(values: Record, planned: Sequence[str]) -> str:
+        """Gets the weights that these stages need, before any job does; returns their folder."""
+        return values.get("encoder", "")
 
     @staticmethod
     def summary(exp: Experiment, values: Record) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hsm.errors import HsmError
 from hsm.experiment.folder import Experiment, Record
-from hsm.experiment.recipe import SHIPPED_PRIOR, Recipe, log
+from hsm.experiment.recipe import Recipe, log
 from hsm.experiment.stage import (
     COPIED_DATA,
     DATA,
@@ -17,6 +17,7 @@ from hsm.experiment.stage import (
     Stage,
 )
 from hsm.settings.table import default_of
+from hsm.settings.values import SHIPPED_PRIORS
 lazy from hsm.model import Model
 lazy from hsm.recognition.arpa import read_arpa
 
@@ -50,7 +51,7 @@ class Recognition(Recipe):
         options.derived |= {
             "exp": str(exp.root),
             "systems": " ".join(dict.fromkeys(["ml", *options["systems"].split()])),
-            "prior": options["prior"] or str(SHIPPED_PRIOR),
+            "prior": options["prior"] or SHIPPED_PRIORS["light"],
         }
         # All the systems read the MFCCs that the prior needs.
         fixed = Model.load(Path(options["prior"])).options()

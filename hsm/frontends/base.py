@@ -43,7 +43,11 @@ class FrontEnd:
         """The settings of the recipe that it fixes."""
         return {}
 
-    def extractor(self, device: str = "cpu") -> Callable[[], Stream]:
+    def fetch(self, encoder: str | None) -> str:
+        """Gets and checks the pretrained weights that it needs, if any; returns their folder."""
+        return ""
+
+    def extractor(self, device: str = "cpu", encoder: str | None = None) -> Callable[[], Stream]:
         """Makes a stream for each utterance's frames. Whatever is slow to load is loaded here."""
         raise HsmError("the model's features were made elsewhere; give those to hsm-decode")
 
@@ -66,8 +70,8 @@ class FrontEnd:
         """Of its features, where the Gaussians have `observed`."""
         return len(self.vq_encoder["centre"]) if self.vq_encoder else observed
 
-    def energy_slope(self, dimension: int) -> int | None:
-        """Which feature is the delta of C0, in deviations; None if there is none."""
+    def first_delta(self, dimension: int) -> int | None:
+        """Where the deltas of the 13 cepstra start, if it has them in deviations."""
         return None
 
 

@@ -94,7 +94,7 @@ class Bottleneck(Deltas):
             return "are the outputs of another network"
         return None
 
-    def energy_slope(self, dimension: int) -> int | None:
+    def first_delta(self, dimension: int) -> int | None:
         return dimension - NETWORK_DELTAS if self.normalise == "speaker" else None
 
     def _likeness(self, features: np.ndarray) -> float:

@@ -31,7 +31,7 @@ class Cepstra(FrontEnd):
     def settings(self) -> Settings:
         return self.frame_settings
 
-    def extractor(self, device: str = "cpu") -> Callable[[], Stream]:
+    def extractor(self, device: str = "cpu", encoder: str | None = None) -> Callable[[], Stream]:
         return partial(MfccStream, self.mfcc)
 
 
@@ -68,5 +68,5 @@ class Deltas(Cepstra):
             return f"are not normalised by {self.normalise}"
         return None
 
-    def energy_slope(self, dimension: int) -> int | None:
+    def first_delta(self, dimension: int) -> int | None:
         return dimension // 3 if self.normalise == "speaker" else None

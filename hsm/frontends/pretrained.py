@@ -20,5 +20,5 @@ class Pretrained(FrontEnd):
     def settings(self) -> Settings:
         return {"pretrained": self.pretrained, "layer": self.layer}
 
-    def extractor(self, device: str = "cpu") -> Callable[[], Stream]:
+    def extractor(self, device: str = "cpu", encoder: str | None = None) -> Callable[[], Stream]:
         return partial(Gathered, PretrainedLayer(self.pretrained, self.layer, device))

@@ -15,6 +15,7 @@ FRONT_ENDS = {
     "cepstra": "hsm.frontends.cepstral:Cepstra",
     "deltas": "hsm.frontends.cepstral:Deltas",
     "network": "hsm.frontends.bottleneck:Bottleneck",
+    "encoder": "hsm.frontends.encoder:Encoder",
     "pretrained": "hsm.frontends.pretrained:Pretrained",
 }
 

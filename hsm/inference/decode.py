@@ -6,14 +6,11 @@ import numpy as np
 
 from hsm.acoustic import Topology
 from hsm.inference import kernels
+from hsm.inference.edges import placed_edges
 from hsm.inference.graphs import Network
 from hsm.inference.trellis import Trellis
 from hsm.io.ctm import FRAMES_PER_SECOND, Segment, format_runs
 from hsm.model import Model
-
-_FALLING = -0.1  # in deviations of the energy of speech, for each frame
-_LONGEST_DECAY = 1  # frames; before another unit
-_LONGEST_FADE = 4  # and before silence
 
 
 class Runs(NamedTuple):
@@ -66,8 +63,7 @@ def decode(model: Model, network: Network, features: np.ndarray) -> Decoded:
     begins[1:-1] &= (units[1:] + units[:-1]) > 0  # silence is unit 0
     (edges,) = begins.nonzero()
     units = units[edges[:-1]]
-    if (slope := model.decoding.energy_slope) in range(model.acoustic.dimension):
-        edges = with_decays(edges, units == 0, features[:, slope])
+    edges = placed_edges(edges, units == 0, features, model.decoding)
 
     posteriors = unit_posteriors(topology, network, features, viterbi)
     lengths = edges[1:] - edges[:-1]
@@ -82,22 +78,6 @@ def word_runs(network: Network, nodes: np.ndarray) -> Runs:
     arcs = np.repeat(np.arange(len(lengths)), lengths)[nodes]
     edges = np.flatnonzero(np.diff(arcs, prepend=-1, append=-1))
     return Runs(edges, [network.arcs[arc].word for arc in arcs[edges[:-1]]])
-
-
-def with_decays(edges: np.ndarray, silent: np.ndarray, energy_slope: np.ndarray) -> np.ndarray:
-    """Let each sound keep the first frames of the next while the energy is still falling.
-
-    A unit's first state learns the end of whatever came before, so the path leaves sounds early.
-    """
-    level = np.ones(len(energy_slope) + 1, bool)
-    level[:-1] = energy_slope >= _FALLING
-    (stops,), starts = level.nonzero(), edges[1:-1]
-    longest = np.minimum(
-        np.where(silent[1:], _LONGEST_FADE, _LONGEST_DECAY), (edges[2:] - starts) // 2
-    )
-    moved = edges.copy()
-    moved[1:-1] = np.minimum(stops[stops.searchsorted(starts)], starts + longest)
-    return moved
 
 
 def unit_posteriors(

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from hsm.settings.values import FLAG, Values, as_text, number, one_of, some_of, text, whole
+from hsm.settings.values import FLAG, PRIOR, Values, as_text, number, one_of, some_of, text, whole
 
 
 class Setting(NamedTuple):
@@ -31,7 +31,13 @@ SETTINGS: dict[str, Setting] = {
     "target": Setting(None, _DIR, "A folder of recordings, or a Kaldi data directory"),
     "model": Setting("hshmm", one_of("hshmm", "shmm", "hmm", "vqvae"), "The kind of model"),
     "sources": Setting(None, text("DIRS"), "Train the prior on these transcribed languages"),
-    "prior": Setting(None, _FILE, "A trained prior. The recipes default to the one that ships"),
+    "prior": Setting(
+        None, PRIOR, "A trained prior. Two ship: encoder, the default, and light, with no download"
+    ),
+    "encoder": Setting(None, _DIR, "The pretrained encoder's folder; by default from the hub"),
+    "noises": Setting(
+        None, _DIR, "Recordings without speech, for the encoder's head to learn from"
+    ),
     "trained": Setting(None, _FILE, "Learn nothing: apply an earlier run's final.mdl"),
     # A folder of recordings
     "tier": Setting(None, _NAMES, "ELAN or Praat tiers that give the utterances, such as tx@*"),
@@ -51,9 +57,9 @@ SETTINGS: dict[str, Setting] = {
         "A speaker's mean and variance over speech frames, or an utterance's mean",
     ),
     "front_end": Setting(
-        "network",
-        one_of("network", "deltas"),
-        "A network learned on the sources, or 13 cepstra and their deltas",
+        "encoder",
+        one_of("encoder", "network", "deltas"),
+        "A pretrained encoder, a network learned on the sources, or 13 cepstra and their deltas",
         without_prior="deltas",
     ),
     # The shape of the units and of the subspace
@@ -87,6 +93,9 @@ SETTINGS: dict[str, Setting] = {
     ),
     "durations": Setting("learned", one_of("learned", "fixed"), "How long each state lasts"),
     "decays": Setting(True, FLAG, "A sound keeps a little of its decay; needs normalise=speaker"),
+    "sharp_edges": Setting(
+        True, FLAG, "Move boundaries to where the spectrum changes; needs normalise=speaker"
+    ),
     "iterations": Setting(13, _SOME, "Iterations in all"),
     "subset_iterations": Setting(11, _SOME, "Those that find the units, on a subset"),
     "subset_minutes": Setting(45.0, _MINUTES, "The size of that subset"),

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -49,6 +50,13 @@ def text(metavar: str) -> Values:
     return Values(metavar, metavar, str)
 
 
+_PRIORS = Path(__file__).parents[1] / "priors"
+SHIPPED_PRIORS = {"encoder": str(_PRIORS / "encoder.mdl"), "light": str(_PRIORS / "default.mdl")}
+PRIOR = Values(
+    "a prior",
+    "light|encoder|FILE",
+    lambda text: text if Path(text).is_file() else SHIPPED_PRIORS.get(text, text),
+)
 FLAG = Values(
     "true or false",
     "true|false",

@@ -14,6 +14,8 @@ lazy from hsm.update.embeddings import expectations, improved
 lazy from hsm.update.subspace import Subspace
 
 _START_VARIANCE = 1e-6  # the closed form holds for tight posteriors, so they start tight
+# Of an average frame, for each Gaussian. One that has none could get any precision from the bases.
+_ANCHOR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,10 @@ class Embedded(Bayesian):
     ) -> Self:
         """`bases` says what of those is learned."""
         updated, speech = self._with_conjugate(stats)
+        if bases == "all":
+            speech = speech._replace(
+                occupancy=speech.occupancy + _ANCHOR, second_order=speech.second_order + _ANCHOR
+            )
         factors = improved(
             self._subspace(topology), self._factors(), speech, self.acoustic_scale, step, bases
         )

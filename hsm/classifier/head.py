@@ -1,0 +1,84 @@
+"""Fit what follows the pretrained encoder: discriminants of the phones, and a speech detector."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import scipy.linalg
+
+from hsm.acoustic import Topology
+from hsm.classifier.detector import Scenes
+from hsm.classifier.perceptron import class_means
+from hsm.errors import HsmError
+from hsm.features.mfcc import Mfcc
+from hsm.features.windows import STEP, Windowed
+from hsm.frontends.cepstral import CEPSTRA
+from hsm.frontends.encoder import Encoder
+from hsm.frontends.weights import weights_in
+from hsm.frontends.whisper import Whisper
+
+_LAYERS = [2, 3, 4]
+_OUTPUTS = 32
+_RIDGE = 0.1  # of the mean variance within a class
+_ROWS_AT_ONCE = 8192
+
+
+def train_encoder(
+    topology: Topology,
+    aligned: Iterable[tuple[str, np.ndarray, np.ndarray]],
+    noises: Sequence[np.ndarray],
+    *,
+    mel_bins: int,
+    encoder: str | None,
+    epochs: int,
+    seed: int,
+    device: str,
+    checkpoint: Path,
+) -> Encoder:
+    """`aligned` has each utterance's speaker, samples, and state of `topology` at each 10 ms."""
+    weights = weights_in(encoder)
+    whisper = Whisper(weights.load(encoder), _LAYERS, device)
+    scenes, parts, speakers = Scenes(whisper, noises, seed), [], dict[str, int]()
+    for speaker, samples, states in aligned:
+        stream, steps = Windowed(whisper), len(samples) // STEP
+        stream.feed(samples)
+        classes = np.maximum(states[::2][:steps] - topology.unit_states[0] + 1, 0)
+        voice = np.full(steps, speakers.setdefault(speaker, len(speakers)))
+        parts.append((stream.finish()[:steps].astype(np.float16), classes, voice))
+        scenes.add(samples, classes > 0)
+    if not parts:
+        raise HsmError("no utterance could be aligned, so there is nothing to learn from")
+    rows, classes, voices = map(np.concatenate, zip(*parts, strict=True))
+    parts.clear()
+    projection, silence = discriminants(rows, classes, voices)
+    detector = scenes.detector(epochs, device, checkpoint)
+    mfcc = Mfcc(CEPSTRA, mel_bins)
+    return Encoder(mfcc, "speaker", weights, _LAYERS, projection, detector, silence)
+
+
+def discriminants(
+    rows: np.ndarray, classes: np.ndarray, speakers: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """(width, K) the directions that best tell classes apart once each speaker's mean is gone.
+
+    Class 0 is silence. With them comes its mean along each, in deviations of the speech.
+    """
+    pauses = speakers.max() + 1  # which no speaker's mean includes
+    voices = class_means(rows, np.where(classes > 0, speakers, pauses), pauses + 1)
+    width, counts = rows.shape[1], np.maximum(np.bincount(classes), 1)
+    of_pauses, of_speech, sums = *np.zeros((2, width, width)), np.zeros((len(counts), width))
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        block = slice(start, start + _ROWS_AT_ONCE)
+        centred, own = rows[block] - voices[speakers[block]].astype(np.float32), classes[block]
+        for scatter, part in (of_pauses, centred[own == 0]), (of_speech, centred[own > 0]):
+            scatter += part.T @ part
+        sums += (
+            class_means(centred, own, len(sums)) * np.bincount(own, minlength=len(sums))[:, None]
+        )
+    explained, total = sums.T / counts @ sums, sums.sum(axis=0)
+    within = of_pauses + of_speech - explained
+    within += _RIDGE * np.trace(within) / width * np.eye(width)
+    between = explained - np.outer(total, total) / len(rows)
+    best = scipy.linalg.eigh(between, within, subset_by_index=(width - _OUTPUTS, width - 1))[1]
+    best = best[:, ::-1] / np.sqrt((best * (of_speech @ best)).sum(axis=0) / counts[1:].sum())[::-1]
+    return best.astype(np.float32), (sums[0] / counts[0] @ best).astype(np.float32)
