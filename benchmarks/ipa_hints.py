@@ -17,12 +17,19 @@ from hsm.model import Model
 from hsm.scoring.frames import PairedFrames, pair_frames
 
 
+def untied(phone: str) -> str:
+    return phone.replace("\u0361", "")
+
+
 def hit_rate(frames: PairedFrames, hints: Mapping[str, Sequence[str]], prior: Model) -> float:
     known = {split_name(unit)[1] for unit in prior.topology.units} - {SILENCE}
     counts = frames.confusion()
     weights = counts[[phone in known for phone in frames.phones]].sum(axis=0)
     majority = [frames.phones[row] for row in counts.argmax(axis=0)]
-    hits = [one in hints.get(unit, ()) for one, unit in zip(majority, frames.units, strict=True)]
+    hits = [
+        untied(one) in map(untied, hints.get(unit, ()))
+        for one, unit in zip(majority, frames.units, strict=True)
+    ]
     return 100 * float(np.average(hits, weights=weights))
 
 

@@ -91,7 +91,10 @@ def records_of_format_1(done: dict[str, dict[str, str]]) -> dict[str, dict[str, 
             records["4"].setdefault("feature_extractor_digest", "")
         if "5" in records:
             records["5"] = {"finetune": "false", "sharp_edges": "false"} | records["5"]
+        if "6" in records:
+            records["6"].setdefault("groups", "false")
         return records
+    records["0"].setdefault("feature_extractor_digest", "")
     records |= {f"{key}.tune": {} for key in "456" if key in done}
     systems = records.pop("8", {}).get("systems", "").split()
     scored = records.pop("9", None)

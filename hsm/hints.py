@@ -1,5 +1,6 @@
 """IPA hints: the source languages' phones that best explain each discovered unit's frames."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import numpy as np
 from hsm.acoustic import Acoustic
 from hsm.data.pool import split_name
 from hsm.errors import HsmError
+from hsm.grouping import group_heads
 from hsm.inference.decode import unit_posteriors
 from hsm.inference.graphs import phone_loop
 from hsm.model import Model
@@ -15,7 +17,9 @@ from hsm.update.source_prior import SourcePrior
 from hsm.update.target_subspace import TargetSubspace
 
 HINTS = 3
+_AFFRICATE = re.compile("^([tdp])(?=[szʃʒɕʑʂʐf])")
 _FEWEST_FRAMES = 3
+_GROUPING = 0.22  # its threshold, as a share of that for merging
 _SOFTNESS = 0.3  # the power of the phones' densities; frames are far from independent
 
 
@@ -39,29 +43,44 @@ def source_recogniser(prior: Model, model: Model) -> Acoustic:
     return replace(prior.acoustic, natural_parameters=phones.rows(prior.topology))
 
 
-def ipa_hints(
-    prior: Model, model: Model, utterances: Iterable[np.ndarray], ipa: Mapping[str, str]
-) -> dict[str, list[str]]:
-    """For each unit in use, the symbols with the most posterior mass on its frames, best first.
+def with_hints(
+    prior: Model,
+    model: Model,
+    utterances: Iterable[np.ndarray],
+    ipa: Mapping[str, str],
+    *,
+    groups: bool,
+) -> Model:
+    """Each unit in use gets the symbols with the most posterior mass on its frames, best first.
 
-    `ipa` respells `language/phone` or `phone`. Long and short phones count as one symbol.
+    `ipa` respells `language/phone` or `phone`. Length and dental marks are dropped. With `groups`,
+    units that are heard alike become one, unless their number was fixed or merging was off.
     """
     recogniser = source_recogniser(prior, model)
     unit_loop, source_loop = phone_loop(model.acoustic), phone_loop(recogniser)
     shared = np.zeros((len(model.topology.units), len(prior.topology.units)))
     for features in utterances:
         if len(features) >= max(unit_loop.shortest, source_loop.shortest):
-            units = unit_posteriors(model.topology, unit_loop, features)
-            shared += units.T @ unit_posteriors(prior.topology, source_loop, features)
+            units = unit_posteriors(model.topology.state_unit, unit_loop, features)
+            shared += units.T @ unit_posteriors(prior.topology.state_unit, source_loop, features)
 
     def symbol(name: str) -> str:
         phone = split_name(name)[1]
-        return ipa.get(name, ipa.get(phone, phone)).replace("ː", "")
+        own = _AFFRICATE.sub("\\1\u0361", phone.replace("\u032a", ""))
+        return ipa.get(name, ipa.get(phone, own)).replace("ː", "")
 
     symbols, of_phone = np.unique(list(map(symbol, prior.topology.units[1:])), return_inverse=True)
-    mass = shared[1:, 1:] @ np.eye(len(symbols))[of_phone]
-    return {
+    mass, names = shared[:, 1:] @ np.eye(len(symbols))[of_phone], model.topology.units
+    assert isinstance(model.parameters, TargetSubspace)
+    merging, heads = model.parameters.loop.merging, np.arange(len(names))
+    if groups and merging and not merging.wanted_units and shared.any():
+        heads = group_heads(np.column_stack([shared[:, 0], mass]), _GROUPING * merging.threshold)
+    hints = {
         unit: symbols[np.argsort(-row, kind="stable")[:HINTS]].tolist()
-        for unit, row in zip(model.topology.units[1:], mass, strict=True)
+        for unit, row in zip(names[1:], (np.eye(len(names))[:, heads] @ mass)[1:], strict=True)
         if row.sum() >= _FEWEST_FRAMES
     }
+    variants = {
+        unit: names[head] for unit, head in zip(names, heads, strict=True) if unit != names[head]
+    }
+    return replace(model, hints=hints, decoding=replace(model.decoding, variants=variants))

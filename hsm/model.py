@@ -27,7 +27,8 @@ from hsm.io.tensors import (
 from hsm.update.base import Parameters, Step, Trainable
 from hsm.update.table import KINDS
 lazy from hsm.format1 import model_of_format_1
-lazy from hsm.frontends.bottleneck import Bottleneck, Perceptron
+lazy from hsm.frontends.bottleneck import Bottleneck
+lazy from hsm.frontends.perceptron import Perceptron
 lazy from hsm.stats import Stats
 
 _ROWS_AND_MOVES = ("natural_parameters", "log_transitions", "log_unit_weights")
@@ -46,6 +47,7 @@ class Search:
 class Decoding:
     energy_slope: int | None = None  # the feature by which sounds keep their decays
     first_delta: int | None = None  # of the 13 by which edges move to where the spectrum changes
+    variants: dict[str, str] = field(default_factory=dict)  # units that are given another's name
     search: Search = Search()
 
 
@@ -54,13 +56,19 @@ class Model:
     acoustic: Acoustic
     parameters: Parameters
     front_end: FrontEnd = field(default_factory=Given)
-    decoding: Decoding = Decoding()
+    decoding: Decoding = field(default_factory=Decoding)
     hints: dict[str, list[str]] = field(default_factory=dict)  # each unit's IPA, best first
     iteration: int = 0  # how many updates it has had
 
     @property
     def topology(self) -> Topology:
         return self.acoustic.topology
+
+    @cached_property
+    def heads(self) -> np.ndarray:
+        """(U,) the unit as which each is written."""
+        numbers = {unit: number for number, unit in enumerate(self.topology.units)}
+        return np.array([numbers[self.decoding.variants.get(unit, unit)] for unit in numbers])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -113,6 +121,7 @@ class Model:
         contents = load_tensors(path, "model")
         try:
             model = cls._of_format_1(contents) if contents.version == 1 else cls._of(*contents[:2])
+            model.heads  # noqa: B018
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise HsmError(
                 f"{path}: lacks parts of a model, or they are damaged ({error})"

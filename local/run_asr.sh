@@ -12,10 +12,18 @@ ask recipe recognition "$@"
 open_experiment
 start_server
 data=$exp/data aligner=$exp/ml/train/final.mdl
+encoded=${feature_extractor_digest:+$prior} # the prior, if all the systems read its encoder's features
+
+# prepare PART [MINUTES]
+prepare() {
+  step make_mfcc --front-end-of "$encoded" --encoder "$encoder" "$data/$1"
+  step make_feats --network "$encoded" --minutes "${2:-}" "$data/$1"
+}
 
 # features_for SYSTEM PART MODEL [MINUTES]: sets $features to their folder, making them if need be.
 features_for() {
-  case $1 in ml | mmi) features=$data/$2 ;; *) features=$exp/$1/data/$2 ;; esac
+  features=$data/$2
+  [ -n "$encoded" ] || [ "$1" = ml ] || [ "$1" = mmi ] || features=$exp/$1/data/$2
   [ -f "$features/feats.scp" ] || step make_feats --network "$3" --minutes "${4:-}" "$data/$2" "$features"
 }
 
@@ -28,9 +36,8 @@ tune() {
 
 if stage 0; then
   hsm-hold-out --replace "$train" "$data"
-  for part in train held_out; do step make_mfcc "$data/$part"; done
-  step make_feats --minutes "$minutes" "$data/train"
-  step make_feats "$data/held_out"
+  prepare train "$minutes"
+  prepare held_out
   for table in utt2num_frames feats.scp; do merge_tables "$data/all/$table" "$data"/{train,held_out}/"$table"; done
 fi
 
@@ -75,8 +82,7 @@ if stage 6.tune; then tune prior "$exp/prior/train/final.mdl"; fi
 
 if stage 7; then
   step import_data "$test" "$data/test"
-  step make_mfcc "$data/test"
-  step make_feats "$data/test"
+  prepare test
 fi
 
 for system in ml mmi hybrid prior; do

@@ -4,10 +4,10 @@
 # Usage: steps/make_mfcc.sh [options] DATA
 #  e.g.: steps/make_mfcc.sh --nj 8 exp/data/target
 . "$(dirname "$0")/lib/common.sh"
-parse_options "mel_bins normalise channel front_end_of encoder device" data "$@"
+parse_options "mel_bins normalise channel front_end_of encoder wide device" data "$@"
 
 data=$(absolute "$data") tool=(hsm-compute-mfcc --num-ceps "$mel_bins" --num-mel-bins "$mel_bins")
-[ -z "$front_end_of" ] || tool=(hsm-compute-frames --encoder "$encoder" --device "$device" "$front_end_of")
+[ -z "$front_end_of" ] || tool=(hsm-compute-frames --encoder "$encoder" --wide "$wide" --device "$device" "$front_end_of")
 [ -n "$encoder" ] || device=cpu
 rm -f "$data/cmvn.scp"
 compute_frames 2G "$data" "$data" mfcc "${tool[@]}"

@@ -11,6 +11,8 @@ import pytest
 from hypothesis import settings
 
 from hsm.cli.base import tool_named  # also caps the threads of numpy and torch, as in a tool
+from hsm.errors import HsmError
+from hsm.frontends.weights import WHISPER_BASE
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -57,6 +59,15 @@ def corpora():
     folder = ROOT.parent / "shared" / "corpora"
     require(folder.is_dir(), "../shared/corpora")
     return folder
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The folder of the default prior's encoder, from the hub."""
+    try:
+        return WHISPER_BASE.fetch(None)
+    except HsmError:
+        require(False, "openai/whisper-base from the Hugging Face hub")
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 import hsm
 from hsm.errors import HsmError
 from hsm.experiment.folder import Experiment
-from hsm.hints import ipa_hints, source_recogniser
+from hsm.hints import source_recogniser, with_hints
 from hsm.io.audio import read_audio
 from hsm.io.ctm import format_ctm, read_ctm
 from hsm.model import Model
@@ -113,7 +113,7 @@ def test_a_unit_that_is_a_source_phone_is_hinted_as_that_phone(work):
     phones = replace(model, acoustic=source_recogniser(prior, model))
     features = load_features(f"scp:{work}/out/data/target/feats.scp").values()
     respelt = {unit: unit.upper() for unit in prior.topology.units}
-    hints = ipa_hints(prior, phones, features, respelt)
+    hints = with_hints(prior, phones, features, respelt, groups=False).hints
     hits = [respelt[unit].replace("ː", "") in symbols for unit, symbols in hints.items()]
     assert len(hits) > 10 and np.mean(hits) > 0.7
 

@@ -1,14 +1,22 @@
 """Merging of units, and learned durations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats as distributions
+from scipy.stats import entropy
+from sklearn.metrics import mutual_info_score
 
 from hsm.acoustic import RETIRED, Topology
+from hsm.grouping import group_heads
+from hsm.inference.decode import decode
+from hsm.inference.graphs import phone_loop
+from hsm.model import Decoding
 from hsm.update import merging, transitions
 from hsm.update.base import Step
 from hsm.update.gaussians import Moments
-from tests.builders import stats_of
+from tests.builders import random_features, random_model, stats_of
 from tests.test_updates import assert_rising, speak, start_hmm, train
 
 
@@ -84,3 +92,31 @@ def test_the_divergence_of_durations():
     posterior, prior = distributions.beta(40, 3), distributions.beta(7.5, 2.5)
     expected = posterior.expect(lambda x: posterior.logpdf(x) - prior.logpdf(x))
     assert transitions.divergence(np.array([[40.0, 3]])) == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_units_grouped_are_those_that_cost_the_least_information():
+    random = np.random.default_rng(0)
+    frames = 1000 * random.dirichlet(np.full(20, 0.1), 14) * random.uniform(1, 2, (14, 1))
+    frames[5], frames[9], frames[3] = frames[2] / 3 + 1, frames[0] * 2, 0
+    expected = np.arange(14)
+    expected[[5, 9]] = 2, 0
+    assert group_heads(frames, 0.1).tolist() == expected.tolist()
+
+    def information_and_entropy(counts):
+        return mutual_info_score(None, None, contingency=1e3 * counts), entropy(counts.sum(axis=1))
+
+    joined = np.delete(frames + np.eye(14)[:, [2]] * frames[5], 5, axis=0)
+    lost, saved = np.subtract(information_and_entropy(frames), information_and_entropy(joined))
+    assert [group_heads(frames, lost / saved * near)[5] for near in (0.98, 1.02)] == [5, 2]
+
+
+def test_variants_are_written_as_their_group():
+    model = random_model(unit_states=(1, 1, 1, 1))
+    features = random_features(lengths=(300,))["utt0"]
+    grouped = replace(model, decoding=Decoding(variants={"c": "a"}))
+    before, after = (decode(one, phone_loop(one.acoustic), features) for one in (model, grouped))
+    labels = [np.repeat(one.units.labels, np.diff(one.units.edges)) for one in (before, after)]
+    assert "c" in labels[0] and [one.replace("c", "a") for one in labels[0]] == list(labels[1])
+    np.testing.assert_allclose(
+        after.posteriors, before.posteriors @ np.eye(4)[[0, 1, 2, 1]], atol=1e-6
+    )

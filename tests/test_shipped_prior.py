@@ -1,4 +1,4 @@
-"""The defaults, with the prior that ships, on real speech."""
+"""The priors that ship, and the light one on real speech."""
 
 import json
 
@@ -9,18 +9,20 @@ from kaldiio import save_ark
 
 import hsm
 from hsm.data.pool import split_name
-from hsm.frontends.bottleneck import Perceptron
+from hsm.frontends.perceptron import Perceptron
 from hsm.io.ctm import read_ctm
 from hsm.model import Model
+from hsm.settings.values import SHIPPED_PRIORS
 from tests.builders import load_features, write_folder, write_sound
 from tests.conftest import ROOT, error_of, run
 
 PRIOR = ROOT / "hsm/priors/default.mdl"
 
 
-def test_the_prior_is_small_and_has_no_test_language():
-    assert PRIOR.stat().st_size <= 10_000_000
-    languages = {split_name(unit)[0] for unit in Model.load(PRIOR).topology.units[1:]}
+@pytest.mark.parametrize("prior", ROOT.glob("hsm/priors/*.mdl"), ids=lambda path: path.stem)
+def test_a_prior_is_small_and_has_no_test_language(prior):
+    assert prior.stat().st_size <= 10_000_000
+    languages = {split_name(unit)[0] for unit in Model.load(prior).topology.units[1:]}
     assert len(languages) == 12
     assert not languages & {"mboshi", "yoruba", "english", "an4", "timit", "czech", "dutch"}
 
@@ -28,7 +30,8 @@ def test_the_prior_is_small_and_has_no_test_language():
 def test_the_prior_has_the_default_settings():
     lines = (ROOT / "conf/default.conf").read_text().splitlines()
     defaults = {line.partition("#")[0].strip() for line in lines}
-    assert set(run("hsm-describe-model", PRIOR).stdout.splitlines()[1:]) <= defaults
+    prior = SHIPPED_PRIORS["encoder"]
+    assert set(run("hsm-describe-model", prior).stdout.splitlines()[1:]) <= defaults
 
 
 @pytest.mark.parametrize("option", [("--model", "shmm"), ("--config", "conf/paper.conf")])
@@ -46,7 +49,7 @@ def test_five_minutes_of_mboshi_without_speaker_labels(corpora, tmp_path):
     lines = (folder / "kit.ctm").read_text().splitlines(keepends=True)
     (tmp_path / "ref.ctm").write_text("".join(one for one in lines if one.split()[0] in keys))
     exp = tmp_path / "exp"
-    options = "--units", 30, "--iterations", 6, "--adaptations", 1, "--nj", 1
+    options = "--prior", "light", "--units", 30, "--iterations", 6, "--adaptations", 1, "--nj", 1
     run("./run.sh", "--target", target, "--exp", exp, "--ref", tmp_path / "ref.ctm", *options)
 
     scores = json.loads((exp / "scores.json").read_text())

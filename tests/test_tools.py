@@ -17,17 +17,19 @@ from tests.cluster.daemons import wait_until
 from tests.conftest import ROOT, error_of, run
 
 TOOLS = sorted(path.name.removeprefix("hsm-") for path in ROOT.glob("bin/hsm-*"))
-PYTHON_TOOLS = [name for name in TOOLS if name != "run"]  # which is run.sh
+RECIPES = ("run", "align", "transcribe")
+PYTHON_TOOLS = [name for name in TOOLS if name not in RECIPES]
 # A part of the package imports only from the lines above its own, as docs/architecture.md shows.
 LAYERS = [
-    "errors lanes format1",
+    "errors lanes format1 grouping",
     "io compiled device extras",
     "acoustic data annotations descent jobs settings",
-    "stats features corpora",
+    "stats features corpora spelling",
     "frontends update recordings",
     "model",
     "inference classifier",
-    "recognition baselines scoring hints api",
+    "recognition baselines scoring hints api alignment",
+    "drafting",
     "experiment",
     "report __init__",
     "cli",
@@ -58,7 +60,8 @@ def test_every_tool_is_executable_and_installed():
     assert {f"hsm-{name}" for name in TOOLS} <= set(scripts)
     for script, entry in scripts.items():
         name = script.removeprefix("hsm-")
-        assert entry == "hsm.cli.{0}:{0}".format(name.replace("-", "_"))
+        function = name.replace("-", "_")
+        assert entry == f"hsm.cli.{'run' if name in RECIPES else function}:{function}"
         assert os.access(ROOT / "bin" / script, os.X_OK)
     for name in PYTHON_TOOLS:
         assert f" hsm.cli {name} " in (ROOT / f"bin/hsm-{name}").read_text()
@@ -72,7 +75,9 @@ def test_help_has_an_example_and_misuse_gets_one_line(name, tool, refusal, capsy
 
 
 @pytest.mark.parametrize(
-    "script", ["run.sh", *sorted(ROOT.glob("steps/*.sh"))], ids=os.path.basename
+    "script",
+    ["run.sh", "bin/hsm-align", "bin/hsm-transcribe", *sorted(ROOT.glob("steps/*.sh"))],
+    ids=os.path.basename,
 )
 def test_scripts_have_help_and_refuse_unknown_options(script):
     assert "e.g.:" in run(ROOT / script, "--help").stdout

@@ -53,6 +53,7 @@ def _tiers(root: Element) -> Iterator[Tier]:
     }
     rank = {key: index for index, key in enumerate(slots)}
     tiers = {tier.attrib["TIER_ID"]: tier for tier in root.iterfind("TIER")}
+    stated = set(times.values())
     spans: dict[str, Span] = {}
     bounds: dict[str, Span] = {}  # of the annotations that have no time
 
@@ -103,7 +104,8 @@ def _tiers(root: Element) -> Iterator[Tier]:
             sorted(Segment(*where[key], text) for key, text in texts.items() if key in where)
             for where in (spans, bounds)
         )
-        yield Tier(name, timed, tier.get("PARTICIPANT", ""), untimed=untimed)
+        shares = {index for index, one in enumerate(timed) if one.start not in stated}
+        yield Tier(name, timed, tier.get("PARTICIPANT", ""), untimed=untimed, continuations=shares)
 
 
 def _spread_between_times(following: dict[str, str], times: dict[str, float]) -> None:

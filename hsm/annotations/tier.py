@@ -13,6 +13,9 @@ class Tier(NamedTuple):
     points: bool = False  # each segment is an instant
     blanks_are_gaps: bool = False  # as in Praat, where intervals must cover all the time
     untimed: Sequence[Segment] = ()  # ELAN's unaligned annotations, each as wide as it may be
+    continuations: Collection[
+        int
+    ] = ()  # the segments whose start is only a share of a parent's time
 
 
 class Link(NamedTuple):

@@ -10,7 +10,7 @@ from hsm.classifier.perceptron import BATCH, class_means, exported, imported, ou
 from hsm.classifier.perturb import Perturber
 from hsm.descent import Descent
 from hsm.device import torch_device
-from hsm.frontends.bottleneck import Perceptron
+from hsm.frontends.perceptron import Perceptron
 
 _LEARNING_RATE = 1e-3
 _PULL = 0.25  # the weight of the distance from a state's mean, beside the cross-entropy

@@ -15,7 +15,7 @@ from hsm.descent import Descent
 from hsm.device import torch_device
 from hsm.features import conditions
 from hsm.features.windows import STEP
-from hsm.frontends.bottleneck import Perceptron
+from hsm.frontends.perceptron import Perceptron
 from hsm.io.tensors import checksum
 
 _SPEECH, _OTHER, _EITHER = 1, 0, -1

@@ -30,7 +30,7 @@ class Examples:
         cls, topology: Topology, aligned: Iterable[tuple[np.ndarray, np.ndarray]]
     ) -> Examples:
         """From pairs of centred cepstra, as many as mel bins, and the model's state at each."""
-        class_of, language_of = _classes_and_languages(topology)
+        class_of, language_of = classes_and_languages(topology)
         spectra, frames, labels, languages, start = [], [], [], [], MARGIN
         for centred, states in aligned:
             spectra.append(np.pad(centred.astype(np.float32), ((MARGIN, MARGIN), (0, 0)), "edge"))
@@ -62,7 +62,7 @@ class Examples:
         return np.log(counts / counts.sum(axis=1, keepdims=True))
 
 
-def _classes_and_languages(topology: Topology) -> tuple[np.ndarray, np.ndarray]:
+def classes_and_languages(topology: Topology) -> tuple[np.ndarray, np.ndarray]:
     """Of each state. Most sources have one voice, so sharing classes is what teaches invariance."""
     classes: dict[tuple[str, int], int] = {}
     languages: dict[str, int] = {}

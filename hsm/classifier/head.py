@@ -8,6 +8,7 @@ import scipy.linalg
 
 from hsm.acoustic import Topology
 from hsm.classifier.detector import Scenes
+from hsm.classifier.examples import classes_and_languages
 from hsm.classifier.perceptron import class_means
 from hsm.errors import HsmError
 from hsm.features.mfcc import Mfcc
@@ -18,8 +19,9 @@ from hsm.frontends.weights import weights_in
 from hsm.frontends.whisper import Whisper
 
 _LAYERS = [2, 3, 4]
-_OUTPUTS = 32
+_FEATURES, _DIRECTIONS = 32, 192
 _RIDGE = 0.1  # of the mean variance within a class
+_ACCENT = 0.2  # how far the differences between languages' versions of a phone count as noise
 _ROWS_AT_ONCE = 8192
 
 
@@ -50,22 +52,24 @@ def train_encoder(
         raise HsmError("no utterance could be aligned, so there is nothing to learn from")
     rows, classes, voices = map(np.concatenate, zip(*parts, strict=True))
     parts.clear()
-    projection, silence = discriminants(rows, classes, voices)
+    shared = classes_and_languages(topology)[0][topology.unit_states[0] - 1 :]
+    projection, silence = discriminants(rows, classes, voices, shared)
     detector = scenes.detector(epochs, device, checkpoint)
     mfcc = Mfcc(CEPSTRA, mel_bins)
-    return Encoder(mfcc, "speaker", weights, _LAYERS, projection, detector, silence)
+    return Encoder(mfcc, "speaker", weights, _LAYERS, projection, detector, silence[:_FEATURES])
 
 
 def discriminants(
-    rows: np.ndarray, classes: np.ndarray, speakers: np.ndarray
+    rows: np.ndarray, classes: np.ndarray, speakers: np.ndarray, shared: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """(width, K) the directions that best tell classes apart once each speaker's mean is gone.
 
+    `shared` gives each class one that languages share, and those are what is told apart.
     Class 0 is silence. With them comes its mean along each, in deviations of the speech.
     """
     pauses = speakers.max() + 1  # which no speaker's mean includes
     voices = class_means(rows, np.where(classes > 0, speakers, pauses), pauses + 1)
-    width, counts = rows.shape[1], np.maximum(np.bincount(classes), 1)
+    width, counts = rows.shape[1], np.bincount(classes, minlength=len(shared))
     of_pauses, of_speech, sums = *np.zeros((2, width, width)), np.zeros((len(counts), width))
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         block = slice(start, start + _ROWS_AT_ONCE)
@@ -75,10 +79,16 @@ def discriminants(
         sums += (
             class_means(centred, own, len(sums)) * np.bincount(own, minlength=len(sums))[:, None]
         )
-    explained, total = sums.T / counts @ sums, sums.sum(axis=0)
-    within = of_pauses + of_speech - explained
+    pooling, total = np.eye(shared.max() + 1)[:, shared], sums.sum(axis=0)
+    own, explained = (
+        parts.T / np.maximum(sizes, 1) @ parts
+        for parts, sizes in ((sums, counts), (pooling @ sums, pooling @ counts))
+    )
+    within = of_pauses + of_speech - own + _ACCENT * (own - explained)
     within += _RIDGE * np.trace(within) / width * np.eye(width)
     between = explained - np.outer(total, total) / len(rows)
-    best = scipy.linalg.eigh(between, within, subset_by_index=(width - _OUTPUTS, width - 1))[1]
+    best = scipy.linalg.eigh(
+        between, within, subset_by_index=(width - min(_DIRECTIONS, width), width - 1)
+    )[1]
     best = best[:, ::-1] / np.sqrt((best * (of_speech @ best)).sum(axis=0) / counts[1:].sum())[::-1]
-    return best.astype(np.float32), (sums[0] / counts[0] @ best).astype(np.float32)
+    return best.astype(np.float32), (sums[0] / max(counts[0], 1) @ best).astype(np.float32)

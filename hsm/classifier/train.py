@@ -14,7 +14,7 @@ from hsm.classifier.perturb import Perturber
 from hsm.descent import Descent
 from hsm.device import torch_device
 from hsm.errors import HsmError
-from hsm.frontends.bottleneck import Perceptron
+from hsm.frontends.perceptron import Perceptron
 from hsm.io.tensors import Tensors, checksum
 
 _OFFSETS = (-13, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 13)

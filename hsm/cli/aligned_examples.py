@@ -13,21 +13,28 @@ lazy from hsm.inference.reader import ModelReader
 lazy from hsm.model import Model
 
 
+def aligned_features(
+    model: Model, graph_of: Callable[[str], Network], feats: str
+) -> Iterator[tuple[str, Any, Any]]:
+    """Each utterance's id, features and states."""
+    tally = Tally()
+    for key, features in ModelReader(feats, model):
+        with tally.utterance(key):
+            yield key, features, best_states(graph_of(key), features)
+    tally.close("Aligned")
+
+
 def aligned_examples(
     model: Model, graph_of: Callable[[str], Network], feats: str, cmvn: str, mfcc: str
 ) -> Examples:
     """`feats` and `mfcc` must list the same utterances in the same order."""
-    tally = Tally()
+    cepstra = iter(NormalisedReader(cmvn, mfcc))
 
     def aligned() -> Iterator[tuple[Any, Any]]:
-        cepstra = iter(NormalisedReader(cmvn, mfcc))
-        for key, features in ModelReader(feats, model):
-            other, raw, normaliser = next(cepstra, ("", features[:0], None))
-            if normaliser is None or (other, len(raw)) != (key, len(features)):
+        for key, _, states in aligned_features(model, graph_of, feats):
+            raw, normaliser = next((one[1:] for one in cepstra if one[0] == key), (None, None))
+            if raw is None or normaliser is None or len(raw) != len(states):
                 raise HsmError(f'{mfcc}: does not match {feats} at "{key}"')
-            with tally.utterance(key):
-                yield raw - normaliser.centre, best_states(graph_of(key), features)
+            yield raw - normaliser.centre, states
 
-    examples = Examples.collect(model.topology, aligned())
-    tally.close("Aligned")
-    return examples
+    return Examples.collect(model.topology, aligned())

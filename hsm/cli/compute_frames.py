@@ -11,8 +11,12 @@ lazy from hsm.model import load_front_end
 @command(example="hsm-compute-frames exp/final.mdl data/mboshi ark,scp:mfcc.ark,mfcc.scp")
 @setting("device")
 @setting("encoder")
+@setting("wide")
 @click.argument("model_file", metavar="MODEL", type=InputFile)
 @extraction_options
-def compute_frames(device: str, encoder: str | None, model_file: Path, **options: Any) -> None:
+def compute_frames(
+    device: str, encoder: str | None, wide: bool, model_file: Path, **options: Any
+) -> None:
     """The first pass of hsm-compute-feats, for parallel jobs: all that precedes normalising."""
-    write_frames(load_front_end(model_file), device, encoder, **options)
+    front_end = load_front_end(model_file)
+    write_frames(front_end.widened() if wide else front_end, device, encoder, **options)

@@ -6,9 +6,9 @@ from hsm.cli.base import InputFile, InputFolder, OutputFolder, command, setting
 from hsm.cli.failure import log
 from hsm.cli.recording_options import share_option
 from hsm.cli.tally import Tally
-from hsm.errors import HsmError
+lazy from hsm.annotations.tier import Tier
 lazy from hsm.data.directory import DataDirectory
-lazy from hsm.io.ctm import read_ctm
+lazy from hsm.io.ctm import SILENCE, Segment, read_ctm
 lazy from hsm.model import Model
 lazy from hsm.recordings.catalogue import load_catalogue
 lazy from hsm.recordings.export import export_recording
@@ -43,8 +43,7 @@ def export_annotations(
     spoken = dict(recording_timelines(data, share, read_ctm(words, own))) if words else {}
     for key, line in recording_timelines(data, share, read_ctm(ctm, own)):
         with tally.utterance(key):
-            try:
-                export_recording(share[key], line, hints, textgrids, eafs, spoken.get(key))
-            except FileExistsError as error:
-                raise HsmError(f"{error.filename}: exists already; name a new folder") from None
+            said = [Segment(*one[:3]) for one in spoken.get(key, []) if one.label != SILENCE]
+            tiers = [Tier("words", said), Tier("phones", line)] if words else [Tier("units", line)]
+            export_recording(share[key], tiers, textgrids, eafs, hints)
     log.info("Exported %d recordings", len(share))

@@ -1,33 +1,22 @@
-import json
 from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, InputFolder, OutputFolder, command, setting
+from hsm.cli.base import InputFolder, OutputFolder, command, setting
 from hsm.cli.failure import log
+from hsm.cli.recording_options import import_options, names_in, surveys_of
 from hsm.errors import HsmError
 lazy from hsm.data.directory import DataDirectory
-lazy from hsm.io.tables import write_table
-lazy from hsm.recordings.catalogue import FILE_NAME
-lazy from hsm.recordings.folder import find_recordings, is_data_directory
-lazy from hsm.recordings.importing import SKIPPED_FILES, import_folder, survey, without_speakers
-lazy from hsm.recordings.pauses import Speech
+lazy from hsm.recordings.folder import is_data_directory
+lazy from hsm.recordings.importing import Imported, import_folder, without_speakers
 lazy from hsm.recordings.turns import TurnFinder
 
 _ADVISED_SECONDS = 600
 
 
-def _names(listed: str | None) -> list[str]:
-    return [name.strip() for name in (listed or "").split(",") if name.strip()]
-
-
 @command(example='hsm-import-data --tier "tx@*" --exclude-speakers Ann recordings exp/data/target')
-@setting("tier")
-@setting("speakers")
-@setting("exclude_speakers")
+@import_options
 @setting("least_speech", "--min-speech")
-@setting("channel")
-@click.option("--speech", type=InputFile, multiple=True, help="Each result of hsm-find-speech.")
 @click.argument("source", type=InputFolder)
 @click.argument("out", metavar="DATA", type=OutputFolder)
 def import_data(
@@ -47,23 +36,16 @@ def import_data(
         if tier or speakers != "auto":
             raise HsmError(f"{source}: has a wav.scp, so --tier and --speakers do not apply")
         data, overlapping = without_speakers(
-            DataDirectory.load(source), _names(exclude_speakers), source
+            DataDirectory.load(source), names_in(exclude_speakers), source
         )
-        data.save(out)
-        write_table(out / SKIPPED_FILES, overlapping)
-        (out / FILE_NAME).unlink(missing_ok=True)
+        Imported(data, skipped=overlapping).save(out)
         log.info("%d utterances in %d recordings", len(data.utterances), len(data.recordings))
         return
 
     if speakers in ("tier", "label") and not tier:
         raise click.UsageError(f"--speakers {speakers} needs --tier.")
-    surveys = {
-        key: one if isinstance(one, str) else Speech(*one)
-        for part in speech
-        for key, one in json.loads(part.read_bytes()).items()
-    } or {key: survey(source / path, channel) for key, (_, path) in find_recordings(source).items()}
-    finder = TurnFinder(_names(tier), speakers, _names(exclude_speakers))
-    imported = import_folder(source, surveys, finder, min_speech)
+    finder = TurnFinder(names_in(tier), speakers, names_in(exclude_speakers))
+    imported = import_folder(source, surveys_of(source, speech, channel), finder, min_speech)
     imported.save(out)
     log.info(
         "%.1f minutes of speech, as %d utterances in %d recordings",

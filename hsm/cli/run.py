@@ -1,3 +1,5 @@
+"""The recipes as commands of the installed package, which has their scripts in hsm/recipe."""
+
 import os
 import signal
 import sys
@@ -6,7 +8,18 @@ from hsm.experiment.recipe import ROOT
 
 
 def run() -> None:
-    """hsm-run is run.sh, with this Python. A wheel carries the scripts in hsm/recipe."""
+    _start("run.sh")
+
+
+def align() -> None:
+    _start("bin/hsm-align")
+
+
+def transcribe() -> None:
+    _start("bin/hsm-transcribe")
+
+
+def _start(script: str) -> None:
     os.environ["HSM_PYTHON"] = sys.executable
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and bash would inherit that
-    os.execvp("bash", ["bash", str(ROOT / "run.sh"), *sys.argv[1:]])
+    os.execvp("bash", ["bash", str(ROOT / script), *sys.argv[1:]])

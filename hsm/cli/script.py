@@ -12,22 +12,27 @@ import sys
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from pathlib import Path
+lazy from pkgutil import resolve_name
 
 from hsm.cli.failure import log, speaking_as
 from hsm.errors import HsmError
 lazy from hsm.cli.base import tool_named
-lazy from hsm.experiment.discovery import Discovery
 lazy from hsm.experiment.folder import Experiment
 lazy from hsm.experiment.lock import lock
 lazy from hsm.experiment.plan import Plan
 lazy from hsm.experiment.recipe import Recipe, data_directories
-lazy from hsm.experiment.recognition import Recognition
 lazy from hsm.jobs.literal import launcher_command
 lazy from hsm.jobs.local import usable_cores
 lazy from hsm.settings.options import Options
 
 _LOCK_DESCRIPTOR = 9
 _MOST_LISTED = 20
+_RECIPES = {
+    "discovery": "hsm.experiment.discovery:Discovery",
+    "recognition": "hsm.experiment.recognition:Recognition",
+    "alignment": "hsm.experiment.alignment:Alignment",
+    "transcription": "hsm.experiment.alignment:Transcription",
+}
 
 
 def step(script: Path, names: str, positional: str, *arguments: str) -> None:
@@ -130,7 +135,7 @@ def _answer(pairs: Iterable[tuple[str, str]]) -> None:
 
 
 def _recipe_named(name: str) -> type[Recipe]:
-    return Discovery if name == "discovery" else Recognition
+    return resolve_name(_RECIPES[name])
 
 
 def _plan_of(run: str) -> Plan:

@@ -13,14 +13,19 @@ from hsm.settings.table import default_of
 lazy from hsm.classifier.head import train_encoder as trained_encoder
 lazy from hsm.classifier.sounds import read_noises
 lazy from hsm.data.directory import DataDirectory
+lazy from hsm.data.pool import split_name
+lazy from hsm.data.split import spread_subset
 lazy from hsm.features.extract import Gathered, extract
 lazy from hsm.inference.decode import best_states
 lazy from hsm.inference.reader import ModelReader
+lazy from hsm.io.tables import read_table
 lazy from hsm.model import Model, save_front_end
 lazy from hsm.update.monophones import Monophones
 
+_FRAMES = 2 * 360_000
 
-@command(example="hsm-train-encoder exp/monophones/final.mdl data scp:data/feats.scp exp/network")
+
+@command(example="hsm-train-encoder exp/monophones/final.mdl data exp/network")
 @setting("encoder")
 @setting("noises")
 @setting("network_epochs", "--epochs")
@@ -28,23 +33,29 @@ lazy from hsm.update.monophones import Monophones
 @setting("device")
 @click.argument("model_file", metavar="MONOPHONES", type=InputFile)
 @click.argument("folder", metavar="DATA", type=InputFolder)
-@click.argument("feats", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="FRONT-END", type=OutputFile)
 def train_encoder(
-    noises: str | None, model_file: Path, folder: Path, feats: str, out: Path, **options: Any
+    noises: str | None, model_file: Path, folder: Path, out: Path, **options: Any
 ) -> None:
-    """Train a head for the pretrained encoder, on those utterances of DATA that FEATS has.
+    """Train a head for the pretrained encoder, on two hours of DATA, shared among its languages.
 
-    The monophones align them. The encoder itself is not changed.
+    The monophones align DATA/feats.scp with DATA/text. The encoder itself is not changed.
     """
     model, data = Model.load(model_file), DataDirectory.load(folder)
     model.parameters_as(Monophones, model_file)
     sounds = read_noises(Path(noises)) if noises else []
     graph_of = networks_for(model, folder / "text", folder / "lexicon.txt")
     aligning, states = Tally(), {}
-    for key, features in ModelReader(feats, model):
-        with aligning.utterance(key):
-            states[key] = best_states(graph_of(key), features)
+    languages: dict[str, dict[str, float]] = {}
+    for key, row in read_table(folder / "utt2num_frames").items():
+        languages.setdefault(split_name(key)[0], {})[key] = row.number(row.rest)
+    wanted = {
+        key for own in languages.values() for key in spread_subset(own, _FRAMES / len(languages))
+    }
+    for key, features in ModelReader(f"scp:{folder}/feats.scp", model):
+        if key in wanted:
+            with aligning.utterance(key):
+                states[key] = best_states(graph_of(key), features)
     aligning.close("Aligned")
 
     def aligned() -> Iterator[tuple[str, Any, Any]]:

@@ -38,6 +38,14 @@ def split_data(data: DataDirectory, jobs: int) -> list[DataDirectory]:
     return parts
 
 
+def durations(data: DataDirectory) -> dict[str, float]:
+    """Each utterance's, or 0 if only running a command would tell."""
+    return {
+        key: (one.end or _seconds(data.recordings[one.recording])) - one.start
+        for key, one in data.utterances.items()
+    }
+
+
 def spread_subset(frames: Mapping[str, float], wanted: float) -> dict[str, float]:
     """About `wanted` frames, taken evenly from all through the sorted keys."""
     share = wanted / sum(frames.values())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hsm.errors import HsmError
 from hsm.experiment.folder import Experiment, Record
-from hsm.experiment.recipe import ROOT, Recipe, data_directories, log
+from hsm.experiment.recipe import ROOT, Recipe, data_directories, fetch_for, log
 from hsm.experiment.stage import (
     COPIED_DATA,
     DATA,
@@ -34,9 +34,10 @@ class Discovery(Recipe):
     inputs = "target sources prior trained encoder noises ref"
     settings = f"""model seed device tier speakers exclude_speakers min_speech channel mel_bins
         normalise front_end {_SHAPE} unit_dimension language_dimension mapping monophone_iterations
-        network_epochs prior_iterations prior_steps max_units units merge_threshold acoustic_scale
-        durations decays sharp_edges iterations subset_iterations subset_minutes adaptations
-        finetune steps samples vqvae_width vqvae_epochs ipa_map ref_tier phone_map report_speech"""
+        network_epochs prior_iterations prior_steps max_units units merge_threshold groups
+        acoustic_scale durations decays sharp_edges iterations subset_iterations subset_minutes
+        adaptations finetune steps samples vqvae_width vqvae_epochs ipa_map ref_tier phone_map
+        report_speech"""
 
     def settle(self) -> None:
         options, derived = self.options, self.options.derived
@@ -125,8 +126,9 @@ class Discovery(Recipe):
     def _keep_former_defaults(self) -> None:
         """An experiment goes on as it began, unless it is told otherwise."""
         options = self.options
-        if "sharp_edges" not in options.given and self.exp.setting("sharp_edges") != "true":
-            options.derived["sharp_edges"] = options["stage"] in range(6)
+        for name, stage in ("sharp_edges", 5), ("groups", 6):
+            if name not in options.given and self.exp.setting(name) != "true":
+                options.derived[name] = options["stage"] in range(stage + 1)
         if "front_end" not in options.given and options["model"] in ("hshmm", "shmm"):
             options.derived["front_end"] = "network"
 
@@ -192,7 +194,11 @@ class Discovery(Recipe):
         if values["trained"]:
             last = "take the trained model", "prior_digest", "4"
         elif learns:
-            last = "refine the units", "iterations" + " ipa_map_digest" * bool(values["prior"]), "5"
+            last = (
+                "refine the units",
+                "iterations" + " ipa_map_digest groups" * bool(values["prior"]),
+                "5",
+            )
         else:
             last = "train the VQ-VAE", "model units vqvae_width vqvae_epochs seed", "4"
         return [
@@ -317,8 +323,7 @@ class Discovery(Recipe):
             return ""
         if "2" in planned:
             return weights_in(values["encoder"]).fetch(values["encoder"])
-        model = Model.load(Path(values["trained"] or values["prior"]))
-        return model.front_end.fetch(values["encoder"])
+        return fetch_for(values["trained"] or values["prior"], values)
 
     @staticmethod
     def summary(exp: Experiment, values: Record) -> str:

@@ -57,6 +57,12 @@ class Experiment:
         records = (self.record(path.stem) or {} for path in sorted(self.records.glob("*.done")))
         return next((record[name] for record in records if name in record), "")
 
+    @property
+    def is_alignment(self) -> bool | None:
+        """Whether it is of hsm-align or hsm-transcribe; None before any stage."""
+        records = [path.read_text() for path in self.records.glob("[0-9]*")]
+        return any(one.startswith("drafting=") for one in records) if records else None
+
     def was_begun(self, key: str) -> bool:
         return any(self.record(key, state) is not None for state in ("done", "started", "stale"))
 

@@ -17,6 +17,8 @@ class Plan:
     def stages_to_run(self) -> list[Stage]:
         """Whatever must be refused is refused here, before any work."""
         first, last = int(self.values["stage"] or -1), int(self.values["stop_stage"] or 99)
+        if self.exp.is_alignment not in (None, "drafting" in self.values):
+            raise HsmError(f"{self.exp.root}: holds another kind of run; choose another --exp")
         wanted = [one for one in self.stages if one.wanted and one.number <= last]
         # Asked to redo a stage whose settings have changed, redo only what depends on it.
         redo_all = first >= 0 and not any(

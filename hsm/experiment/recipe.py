@@ -10,6 +10,7 @@ from hsm.experiment.folder import Experiment, Record
 from hsm.experiment.stage import Stage
 from hsm.settings.options import Options
 lazy from hsm.experiment.digest import digest_input
+lazy from hsm.model import Model
 
 PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE / "recipe" if (PACKAGE / "recipe").is_dir() else PACKAGE.parent  # has run.sh
@@ -42,7 +43,7 @@ class Recipe:
     @staticmethod
     def fetch(values: Record, planned: Sequence[str]) -> str:
         """Gets the weights that these stages need, before any job does; returns their folder."""
-        return values.get("encoder", "")
+        raise NotImplementedError
 
     @staticmethod
     def summary(exp: Experiment, values: Record) -> str:
@@ -104,6 +105,10 @@ class Recipe:
             if name in names and name not in used and value != self.options.setting(name).default
         ]
         self.found["ignored"] = ", ".join(ignored)
+
+
+def fetch_for(model: str, values: Record) -> str:
+    return Model.load(Path(model)).front_end.fetch(values["encoder"])
 
 
 def data_directories(option: str, listed: str) -> list[Path]:

@@ -1,11 +1,12 @@
 """The options, inputs and stages of local/run_asr.sh."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from hsm.errors import HsmError
 from hsm.experiment.folder import Experiment, Record
-from hsm.experiment.recipe import Recipe, log
+from hsm.experiment.recipe import Recipe, fetch_for, log
 from hsm.experiment.stage import (
     COPIED_DATA,
     DATA,
@@ -26,7 +27,7 @@ _PARTS = ("all", "train", "held_out", "test")
 
 
 class Recognition(Recipe):
-    inputs = "train test"
+    inputs = "train test encoder"
     settings = """systems=recognisers seed device channel minutes=training_minutes lm lm_order
         boundaries tier=ref_tier phone_map gaussians=total_gaussians ml_iterations mmi_iterations
         mmi_order mmi_acoustic_scale hybrid_epochs prior prior_iterations=embedding_iterations
@@ -42,6 +43,7 @@ class Recognition(Recipe):
             test="directory",
             lm="file",
             prior="file",
+            encoder="directory",
             phone_map="file",
             boundaries="file or directory",
         )
@@ -53,9 +55,13 @@ class Recognition(Recipe):
             "systems": " ".join(dict.fromkeys(["ml", *options["systems"].split()])),
             "prior": options["prior"] or SHIPPED_PRIORS["light"],
         }
-        # All the systems read the MFCCs that the prior needs.
-        fixed = Model.load(Path(options["prior"])).options()
-        if fixed.get("front_end") != "network":
+        # All the systems read the MFCCs that the prior needs, or its encoder's features.
+        prior = Model.load(Path(options["prior"]))
+        fixed = prior.options()
+        self.found["feature_extractor_digest"] = (
+            prior.fingerprint if fixed.get("front_end") == "encoder" else ""
+        )
+        if fixed.get("front_end") not in ("network", "encoder"):
             raise HsmError(
                 f"{options['prior']}: has no network; train one with --front-end network"
             )
@@ -87,7 +93,7 @@ class Recognition(Recipe):
             Stage(
                 "0",
                 "prepare the training data",
-                "train_digest mel_bins normalise channel minutes",
+                "train_digest feature_extractor_digest mel_bins normalise channel minutes",
                 "",
                 ["data/all/feats.scp"],
                 [Files(f"data/{part}", f"{DATA}|{FEATURES}|{TRANSCRIPTS}") for part in _PARTS[:3]],
@@ -196,6 +202,10 @@ class Recognition(Recipe):
                 )
             )
         return stages
+
+    @staticmethod
+    def fetch(values: Record, planned: Sequence[str]) -> str:
+        return fetch_for(values["prior"], values) if {"0", "7"} & set(planned) else ""
 
     @staticmethod
     def summary(exp: Experiment, values: Record) -> str:

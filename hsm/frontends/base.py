@@ -8,11 +8,12 @@ The frames of a speaker are needed before any is normalised, so those are two pa
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from hsm.errors import HsmError
+from hsm.frontends.perceptron import Perceptron
 from hsm.io.sidecar import Settings
 from hsm.io.tensors import Tensors
 lazy from hsm.features.extract import Stream
@@ -25,8 +26,9 @@ class FrontEnd:
     """Its fields are saved with the model. Every matrix has a row for each 10 ms."""
 
     name: ClassVar[str]
-    # A VQ-VAE's, which can follow any front end
+    # Either can follow any front end: a VQ-VAE's encoder, or the body of a hybrid's classifier
     vq_encoder: Tensors = field(default_factory=dict, kw_only=True)
+    classifier: Perceptron | None = field(default=None, kw_only=True)
 
     @property
     def frame_settings(self) -> Settings | None:
@@ -51,6 +53,14 @@ class FrontEnd:
         """Makes a stream for each utterance's frames. Whatever is slow to load is loaded here."""
         raise HsmError("the model's features were made elsewhere; give those to hsm-decode")
 
+    def widened(self) -> Self:
+        """With as much in its frames as it knows, to learn from; its features stay the same."""
+        return self
+
+    def spoken(self, frames: np.ndarray) -> np.ndarray:
+        """(T,) which frames may be speech."""
+        return np.ones(len(frames), bool)
+
     def normalisers(
         self, frames: Iterable[tuple[str, np.ndarray]], speakers: Mapping[str, str]
     ) -> dict[str, Normaliser]:
@@ -64,10 +74,14 @@ class FrontEnd:
         return None
 
     def observer(self) -> Callable[[np.ndarray], np.ndarray]:
-        return encoding(self.vq_encoder) if self.vq_encoder else lambda features: features
+        if self.vq_encoder:
+            return encoding(self.vq_encoder)
+        return self.classifier or (lambda features: features)
 
     def dimension(self, observed: int) -> int:
         """Of its features, where the Gaussians have `observed`."""
+        if self.classifier:
+            return len(self.classifier.tensors["projection"])
         return len(self.vq_encoder["centre"]) if self.vq_encoder else observed
 
     def first_delta(self, dimension: int) -> int | None:

@@ -1,16 +1,17 @@
 """The default front end: the middle of Whisper's encoder, projected on what tells phones apart."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
 from hsm.features.deltas import add_deltas
 from hsm.features.mfcc import Mfcc, MfccStream
 from hsm.features.windows import Windowed, are_interpolated, at_frames
-from hsm.frontends.bottleneck import Perceptron
 from hsm.frontends.cepstral import CEPSTRA, Deltas
+from hsm.frontends.perceptron import Perceptron
 from hsm.frontends.weights import Weights
 from hsm.io.sidecar import Settings
 from hsm.io.tensors import checksum
@@ -34,9 +35,10 @@ class Encoder(Deltas):
     name = "encoder"
     weights: Weights
     layers: list[int]
-    projection: np.ndarray  # (layers x width, K)
+    projection: np.ndarray  # (layers x width, directions), the most telling first
     detector: Perceptron  # from the same rows to a logit that they are speech
-    silence: np.ndarray
+    silence: np.ndarray  # (K,) along the directions that become features
+    wide: bool = False  # its frames have all the directions
 
     @cached_property
     def frame_settings(self) -> Settings:
@@ -50,31 +52,39 @@ class Encoder(Deltas):
     def extractor(self, device: str = "cpu", encoder: str | None = None) -> Callable[[], Stream]:
         whisper = Whisper(self.weights.load(encoder), self.layers, device)
 
+        directions = self.projection[:, : None if self.wide else len(self.silence)].copy()
+
         def encode(samples: np.ndarray) -> np.ndarray:
             rows = whisper(samples)
-            return np.hstack([rows @ self.projection, self.detector(rows)])
+            return np.hstack([rows @ directions, self.detector(rows)])
 
         return partial(_Frames, self.mfcc, encode)
+
+    def widened(self) -> Self:
+        return replace(self, wide=True)
+
+    def spoken(self, frames: np.ndarray) -> np.ndarray:
+        return frames[:, -1] > 0.5
 
     def normalisers(
         self, frames: Iterable[tuple[str, np.ndarray]], speakers: Mapping[str, str]
     ) -> dict[str, Normaliser]:
         unheard = {}
 
-        def spoken() -> Iterable[tuple[str, np.ndarray]]:
+        def heard() -> Iterable[tuple[str, np.ndarray]]:
             for key, matrix in frames:
-                if (speech := matrix[:, -1] > 0.5).any():
+                if (speech := self.spoken(matrix)).any():
                     yield key, matrix[speech]
                 else:
                     unheard[key] = Normaliser(np.zeros(matrix.shape[1]), np.ones(matrix.shape[1]))
 
-        return super().normalisers(spoken(), speakers) | unheard
+        return super().normalisers(heard(), speakers) | unheard
 
     def features(self, frames: np.ndarray, normaliser: Normaliser) -> np.ndarray:
         scaled = ((frames - normaliser.centre) / normaliser.scale).astype(np.float32)
         deltas = add_deltas(scaled[:, :CEPSTRA])[:, CEPSTRA : 2 * CEPSTRA]
-        features = np.hstack([scaled[:, CEPSTRA:-1], deltas])
-        features[frames[:, -1] < 0.5] = np.pad(self.silence, (0, CEPSTRA))
+        features = np.hstack([scaled[:, CEPSTRA:][:, : len(self.silence)], deltas])
+        features[~self.spoken(frames)] = np.pad(self.silence, (0, CEPSTRA))
         return features
 
     def misfit(self, features: np.ndarray, thorough: bool) -> str | None:

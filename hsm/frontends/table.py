@@ -8,7 +8,8 @@ import msgspec
 from hsm.features.mfcc import Mfcc
 from hsm.frontends.base import FrontEnd, Given
 from hsm.io.sidecar import Settings
-lazy from hsm.frontends.bottleneck import Bottleneck, Perceptron
+lazy from hsm.frontends.bottleneck import Bottleneck
+lazy from hsm.frontends.perceptron import Perceptron
 
 FRONT_ENDS = {
     "given": "hsm.frontends.base:Given",

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsm.acoustic import Topology
 from hsm.inference import kernels
 from hsm.inference.edges import placed_edges
 from hsm.inference.graphs import Network
@@ -31,7 +30,7 @@ class Runs(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    units: Runs  # one for each pass through a unit; silences in a row are one
+    units: Runs  # one for each pass through a unit; silences, or variants, in a row are one
     nodes: np.ndarray  # (T,) the best path
     posteriors: np.ndarray  # (T, U) P(unit at frame | all frames)
 
@@ -57,15 +56,18 @@ def decode(model: Model, network: Network, features: np.ndarray) -> Decoded:
     viterbi = Trellis(network, features, best_only=True)
     nodes, arrived = best_path(viterbi, frames)
     states = network.node_state[nodes]
-    units = topology.state_unit[states]
-    begins = np.ones(frames + 1, bool)
-    begins[:-1] = arrived & (states == topology.first_state[units])
-    begins[1:-1] &= (units[1:] + units[:-1]) > 0  # silence is unit 0
+    variants = topology.state_unit[states]
+    units, begins = model.heads[variants], np.ones(frames + 1, bool)
+    begins[:-1] = arrived & (states == topology.first_state[variants])
+    again = (variants[1:] == variants[:-1]) & (units[1:] > 0)  # silence is unit 0
+    begins[1:-1] &= again | (units[1:] != units[:-1])
     (edges,) = begins.nonzero()
     units = units[edges[:-1]]
     edges = placed_edges(edges, units == 0, features, model.decoding)
 
-    posteriors = unit_posteriors(topology, network, features, viterbi)
+    posteriors = unit_posteriors(
+        model.heads[topology.state_unit], network, features, viterbi, len(topology.units)
+    )
     lengths = edges[1:] - edges[:-1]
     sums = np.add.reduceat(posteriors[np.arange(frames), units.repeat(lengths)], edges[:-1])
     labels = [topology.units[unit] for unit in units.tolist()]
@@ -81,11 +83,15 @@ def word_runs(network: Network, nodes: np.ndarray) -> Runs:
 
 
 def unit_posteriors(
-    topology: Topology, network: Network, features: np.ndarray, after: Trellis | None = None
+    state_unit: np.ndarray,
+    network: Network,
+    features: np.ndarray,
+    after: Trellis | None = None,
+    units: int = 0,
 ) -> np.ndarray:
     """(T, U) P(unit at frame | all frames)."""
-    node_unit = topology.state_unit[network.node_state]
-    result = np.zeros((len(features), len(topology.units)), np.float32)
+    node_unit = state_unit[network.node_state]
+    result = np.zeros((len(features), units or state_unit[-1] + 1), np.float32)
     for start, _, posteriors in Trellis(network, features, after=after).blocks():
         kernels.add_by_column(posteriors, node_unit, result[start:])
     return result

@@ -145,8 +145,11 @@ def denominator_network(acoustic: Acoustic) -> Network:
 class TranscriptCompiler:
     """Words in order, each by any of its pronunciations, with optional silence around them."""
 
-    def __init__(self, acoustic: Acoustic, lexicon: Lexicon, power: float = 1.0) -> None:
-        self._power = power
+    def __init__(
+        self, acoustic: Acoustic, lexicon: Lexicon, power: float = 1.0, gap: Arc | None = None
+    ) -> None:
+        """The states of `gap` may take the place of any pause, at its weight."""
+        self._power, self._gaps = power, [gap] if gap else []
         self._acoustic = acoustic
         self._lexicon = lexicon
         self._silence = self._states([SILENCE], "a pause")
@@ -169,6 +172,7 @@ class TranscriptCompiler:
         return [
             Arc(junction, junction + 1, math.log(chance), self._silence),
             Arc(junction, junction + 1, math.log(1 - chance)),
+            *(gap._replace(source=junction, target=junction + 1) for gap in self._gaps),
         ]
 
     def _states(self, phones: Sequence[str], needed_by: str) -> list[int]:

@@ -21,6 +21,7 @@ AUDIO_SUFFIXES = tuple(
     )
 )
 ANNOTATION_SUFFIXES = (".eaf", ".textgrid")
+TRANSCRIPT_SUFFIXES = (".lab", ".txt")
 _DOCUMENT_SUFFIXES = (".pfsx", ".lab", ".ctm", ".pdf", ".json", ".doc", ".docx", ".xls", ".xlsx")
 
 

@@ -6,12 +6,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hsm.annotations.tier import unused_name
 from hsm.data.directory import DataDirectory, Utterance
 from hsm.errors import HsmError, Unusable, and_more
 from hsm.features.framing import SAMPLE_RATE
 from hsm.io.audio import Audio
+from hsm.io.ctm import Segment
 from hsm.io.tables import nfc, write_table
-from hsm.recordings.catalogue import Recording, save_catalogue
+from hsm.recordings.catalogue import FILE_NAME, Recording, save_catalogue
 from hsm.recordings.folder import find_ignored, find_recordings, id_of
 from hsm.recordings.marks import read_marks
 from hsm.recordings.pauses import Speech, find_speech
@@ -66,6 +68,7 @@ class Imported:
     data: DataDirectory = field(default_factory=lambda: DataDirectory({}, {}))
     recordings: dict[str, Recording] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
+    ids: dict[tuple[str, Segment], str] = field(default_factory=dict)  # of each recording's turns
 
     @property
     def seconds(self) -> float:
@@ -73,7 +76,10 @@ class Imported:
 
     def save(self, folder: Path) -> None:
         self.data.save(folder)
-        save_catalogue(folder, self.recordings)
+        if self.recordings:
+            save_catalogue(folder, self.recordings)
+        else:
+            (folder / FILE_NAME).unlink(missing_ok=True)
         write_table(folder / SKIPPED_FILES, self.skipped)
 
 
@@ -100,13 +106,13 @@ def import_folder(
             name, str(audio), speech.duration, marks[key].ties, pauses
         )
         if not turns:
-            left_out = "has only overlaps, speakers who are left out, or an empty tier"
-            result.skipped[shown] = left_out if speech.spans else "holds no speech"
+            result.skipped[shown] = finder.NO_TURNS if speech.spans else "holds no speech"
             continue
         result.data.recordings[key] = str(audio)
         for turn in turns:
             utterance = Utterance(key, id_of(nfc(turn.label)), turn.start, turn.end)
-            result.data.utterances[f"{key}-{round(100 * turn.start):07d}"] = utterance
+            named = unused_name(f"{key}-{round(100 * turn.start):07d}", result.data.utterances)
+            result.data.utterances[named], result.ids[key, turn] = utterance, named
 
     if 2 * len(faults) > len(found):
         raise HsmError(
@@ -117,6 +123,10 @@ def import_folder(
     result.skipped |= _left_out(finder)
     if not result.data.utterances:
         left = " that is not left out" if finder.excluded else ""
+        if finder.NOTHING_FOUND and any(
+            one.spans for one in surveys.values() if not isinstance(one, str)
+        ):
+            raise HsmError(f"{folder}: {finder.NOTHING_FOUND}")
         raise HsmError(
             f"{folder}: found no speech{left} in its {len(found)} recording(s); "
             "listen to one, and check --channel"

@@ -20,19 +20,24 @@ def without_overlaps(segments: Iterable[Segment]) -> list[Segment]:
     return kept
 
 
+def on_grid(seconds: float) -> float:
+    return round(seconds * FRAMES_PER_SECOND) / FRAMES_PER_SECOND
+
+
+def moved(segments: Iterable[Segment], offset: float) -> list[Segment]:
+    offset = on_grid(offset)
+    return [
+        Segment(on_grid(offset + start), on_grid(offset + end), label, confidence)
+        for start, end, label, confidence in segments
+    ]
+
+
 def join_parts(parts: Iterable[Part], pauses: Iterable[Span]) -> list[Segment]:
     """On the frame grid, with the pauses as silence. Time that is in neither has no segment."""
 
-    def on_grid(seconds: float) -> float:
-        return round(seconds * FRAMES_PER_SECOND) / FRAMES_PER_SECOND
-
     placed = [Segment(on_grid(start), on_grid(end), SILENCE, 1.0) for start, end in pauses]
     for offset, segments in parts:
-        offset = on_grid(offset)
-        placed += [
-            Segment(on_grid(offset + start), on_grid(offset + end), label, confidence)
-            for start, end, label, confidence in segments
-        ]
+        placed += moved(segments, offset)
     line: list[Segment] = []
     for one in without_overlaps(placed):
         if line and one.label == line[-1].label == SILENCE and one.start == line[-1].end:

@@ -14,7 +14,7 @@ from hsm.recordings.pauses import Speech
 from hsm.recordings.spans import Span, length, outside, shared, union
 from hsm.recordings.timeline import without_overlaps
 
-_SHORTEST = 0.1  # seconds
+SHORTEST = 0.1  # seconds
 _MOST_NAMES = 12  # a tier with more labels than this holds a transcript, not speakers
 
 
@@ -22,8 +22,15 @@ def _plain(name: str) -> str:
     return " ".join(nfc(name).split()).casefold()
 
 
+def on_frames(span: Span) -> Span:
+    return round(span[0], 2), round(span[1], 2)
+
+
 @dataclass
 class TurnFinder:
+    NO_TURNS = "has only overlaps, speakers who are left out, or an empty tier"
+    NOTHING_FOUND = ""
+
     tier_patterns: Sequence[str] = ()
     speakers: str = "auto"
     excluded: Sequence[str] = ()
@@ -45,7 +52,7 @@ class TurnFinder:
         marks = []
         for tier in tiers:
             self._tier_names.add(tier.name)
-            whole = self._is_excluded(tier.name, tier.participant, tier.name.rpartition("@")[2])
+            whole = self.is_excluded_tier(tier)
             marks += [
                 (tier.points, one)
                 for one in [*_spoken(tier), *tier.untimed]
@@ -54,16 +61,13 @@ class TurnFinder:
         spans = [one[:2] for is_point, one in marks if not is_point]
         return union(spans) if spans or not marks else [(0, math.inf)]
 
-    def turns(
-        self, key: str, path: Path, speech: Speech, chosen: list[Tier], unwanted: list[Span]
-    ) -> tuple[list[Segment], list[Span]]:
-        """Utterances labelled with their speakers, and the pauses that were found between them.
+    def is_excluded_tier(self, tier: Tier) -> bool:
+        return self._is_excluded(tier.name, tier.participant, tier.name.rpartition("@")[2])
 
-        `path` starts at the user's folder.
-        """
+    def widened(self, path: Path, speech: Speech, unwanted: list[Span]) -> list[Span]:
+        """Outwards to whole frames, so that rounding lets nothing of them back in."""
         if self._is_excluded(*path.parent.parts):
             unwanted = [(0, math.inf)]
-        # Outwards to whole frames, so that rounding lets nothing of them back in.
         unwanted = union(
             (
                 math.floor(100 * a + 1e-6) / 100,
@@ -72,7 +76,20 @@ class TurnFinder:
             for a, b in unwanted
         )
         self.excluded_seconds += length(unwanted)
-        fallback = path.parent.as_posix() if self.speakers == "folder" else key
+        return unwanted
+
+    def fallback(self, key: str, path: Path) -> str:
+        """The speaker, where no tier names one."""
+        return path.parent.as_posix() if self.speakers == "folder" else key
+
+    def turns(
+        self, key: str, path: Path, speech: Speech, chosen: list[Tier], unwanted: list[Span]
+    ) -> tuple[list[Segment], list[Span]]:
+        """Utterances labelled with their speakers, and the pauses that were found between them.
+
+        `path` starts at the user's folder.
+        """
+        unwanted, fallback = self.widened(path, speech, unwanted), self.fallback(key, path)
         overlaps: list[Span] = []
         if chosen:
             turns, overlaps = self._marked_turns(chosen, fallback)
@@ -84,10 +101,10 @@ class TurnFinder:
         self.overlap_seconds += length(part for one in overlaps for part in outside(one, unwanted))
         holes = union([*unwanted, *overlaps, *speech.lost])
         kept = [
-            Segment(round(start, 2), round(end, 2), turn.label)
+            Segment(*on_frames((start, end)), turn.label)
             for turn in turns
             for start, end in outside((turn.start, min(turn.end, speech.duration)), holes)
-            if end - start >= _SHORTEST
+            if end - start >= SHORTEST
         ]
         return sorted(kept), list(outside((0, speech.duration), union([*heard, *holes])))
 
@@ -132,7 +149,7 @@ class TurnFinder:
         turns = [*without_overlaps(own) for own in by_speaker.values()]
         overlaps = shared(turn[:2] for turn in turns)
         self.covered_turns += sum(
-            turn.end - turn.start >= _SHORTEST > length(outside(turn[:2], overlaps))
+            turn.end - turn.start >= SHORTEST > length(outside(turn[:2], overlaps))
             for turn in turns
         )
         return turns, overlaps

@@ -85,6 +85,7 @@ SETTINGS: dict[str, Setting] = {
     "merge_threshold": Setting(
         0.65, number(0), "Higher gives fewer units, and 0 merges none", without_prior=0.0
     ),
+    "groups": Setting(True, FLAG, "After merging, give one name to units heard as the same phones"),
     "acoustic_scale": Setting(
         0.35,
         number(0.001, 1),
@@ -148,6 +149,10 @@ SETTINGS: dict[str, Setting] = {
     "state_embeddings": Setting(
         8, whole(0, 32), "Embeddings of each state; 0 for one that a phone's states share"
     ),
+    # Aligning and drafting
+    "spelling": Setting(None, _FILE, "Lines of `letters phones`, or a CLDF orthography profile"),
+    "aligner_iterations": Setting(2, _SOME, "Iterations that adapt the phones to the speech"),
+    "pronunciations": Setting(None, _FILE, "Lines of `word phones`, which outrank the spelling"),
     # The paper's experiments
     "table_rows": Setting(
         "vqvae hmm shmm shmm-finetune shmm-300d hshmm",
@@ -177,6 +182,8 @@ SETTINGS: dict[str, Setting] = {
     "words": Setting(
         None, text("CTM"), "The words of a forced alignment, whose phones the units are"
     ),
+    "drafting": Setting(False, FLAG, "Take the speech that has no transcript too"),
+    "wide": Setting(False, FLAG, "Keep all the encoder's directions, from which drafts are made"),
     "hybrid": Setting(False, FLAG, "Make the network a recogniser, in place of Gaussians"),
     "start": Setting(None, _FILE, "Begin from the hidden layers of this network, or this prior's"),
 }

@@ -3,6 +3,7 @@
 KINDS = {
     "monophones": "hsm.update.monophones:Monophones",
     "mmi": "hsm.update.mmi:Mmi",
+    "adapted": "hsm.update.adapted:Adapted",
     "hmm": "hsm.update.hmm:Hmm",
     "prior": "hsm.update.source_prior:SourcePrior",
     "subspace": "hsm.update.target_subspace:TargetSubspace",

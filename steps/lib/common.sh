@@ -6,6 +6,7 @@ set -euo pipefail
 export cmd
 . "$HSM_ROOT/steps/lib/launch.sh"
 . "$HSM_ROOT/steps/lib/server.sh"
+. "$HSM_ROOT/steps/lib/recordings.sh"
 
 say() { printf '%s\n' "${0##*/}: $*" >&2; }
 die() { say "$@" || true; exit 1; }

@@ -1,0 +1,1 @@
+"""A draft of untranscribed speech, letter by letter, learned from the transcribed."""

@@ -1,0 +1,1 @@
+"""From transcripts as people type them to words, letters and phones."""
