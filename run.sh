@@ -6,14 +6,13 @@
 #  e.g.: ./run.sh --sources "data/swahili data/wolof" --target data/mboshi --exp exp/mboshi
 #
 # Stages: 0 sources, 1 monophones, 2 front end, 3 prior, 4 target, 5 find units, 6 refine them,
-# 7 decode, 8 score, 9 annotations, 10 report. The same command again resumes. Start with
-# EXP/report.html; the units are in EXP/units.ctm, EXP/textgrid and EXP/eaf.
+# 7 decode, 8 score, 9 annotations, 10 report. The same command again resumes, or takes in new
+# recordings. Start with EXP/report.html; the units are in EXP/units.ctm, textgrid/ and eaf/.
 . "$(dirname "$0")/steps/lib/recipe.sh"
 ensure_environment "" "$@"
 ask recipe discovery "$@"
 open_experiment
 [ -n "$trained" ] || start_server
-scoring=(--tier "$ref_tier" --phone-map "$phone_map")
 
 if stage 0; then
   hsm-pool-data --replace "${source_folders[@]}" "$source_data"
@@ -44,18 +43,25 @@ if stage 3; then
     "$dir/monophones/final.mdl" "$exp/prior/0.mdl"
   step train --transcripts true --iterations "$prior_iterations" --steps "$prior_steps" --seed 0 \
     "$features" "$exp/prior"
-  write_file "$exp/prior.mdl" <"$exp/prior/final.mdl"
+  if [ "$front_end" = encoder ]; then
+    short_job "$exp/prior/log/hints" hsm-train-hints --epochs "$network_epochs" --device "$device" \
+      "$exp/prior/final.mdl" "$features" "$exp/prior.mdl"
+  else
+    write_file "$exp/prior.mdl" <"$exp/prior/final.mdl"
+  fi
 fi
 
 if stage 4; then
   step import_data --min-speech "$min_speech" "$target" "$data"
   step make_mfcc --front-end-of "${trained:-$prior}" --encoder "$encoder" "$data"
+  write_file "$data/analysed" <"$data/stamps"
 fi
 
 if stage 5; then step find_units "$data" "$exp/search"; fi
 
 if stage 6; then
   start=$trained
+  if [ -f "$exp/names/1.txt" ] && [ -f "$exp/units.ctm" ]; then cp "$exp/units.ctm" "$exp/names/earlier.ctm"; fi
   [ -n "$trained" ] || [ "$model" = vqvae ] || start=$exp/search/final.mdl
   [ -f "$data/feats.scp" ] || step make_feats --network "$start" "$data"
   if [ -n "$trained" ]; then
@@ -72,18 +78,18 @@ if stage 6; then
 fi
 
 if stage 7; then
-  step decode "$exp/final.mdl" "$data" "$exp/decode" "$utterance_units"
-  place_units "$data" "$utterance_units" "$exp/units.ctm"
+  step decode --names false "$exp/final.mdl" "$data" "$exp/decode" "$utterance_units"
+  hsm-write-units "$exp"
 fi
 
-if stage 8; then
-  save_output "$exp/scores.json" hsm-score "${scoring[@]}" ${exclude_speakers:+--analysed-only} "$ref" "$exp/units.ctm"
+if stage 7.more; then
+  step grow --encoder "$encoder" "$target" "$exp"
+  hsm-write-units "$exp"
 fi
 
-if stage 9; then step export "$exp/final.mdl" "$data" "$utterance_units" "$exp"; fi
+if stage 8; then score_units; fi
 
-if stage 10; then
-  launch --mem "$(memory_for "$utterance_units" 400)" 1 "$exp/log/report" \
-    hsm-make-report --speech "$report_speech" --ref "$ref" "${scoring[@]}" "$exp" "$exp/report.html"
-fi
+if stage 9; then export_annotations "$exp" "$utterance_units" hsm-export-project "$exp"; fi
+
+if stage 10; then write_report; fi
 finish

@@ -40,7 +40,9 @@ def main(model: Path, sounds: Path, folder: Path, reference_file: Path) -> None:
 
     rows = list(csv.DictReader((sounds / "meta/esc50.csv").read_text().splitlines()))
     for kind, classes in KINDS.items():
-        files = [[row["filename"] for row in rows if row["category"] == one][:_CLIPS] for one in classes]
+        files = [
+            [row["filename"] for row in rows if row["category"] == one][:_CLIPS] for one in classes
+        ]
         clips = (read_audio(str(sounds / "audio" / name), RATE) for own in files for name in own)
         print(f"{kind}: {100 * np.concatenate([*map(spoken, clips)]).mean():.1f}% taken for speech")
 

@@ -15,6 +15,7 @@ from hsm.inference.graphs import phone_loop
 from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE, Segment
 from hsm.io.sound import Downmix
 from hsm.model import Model
+from hsm.names import named_hints, renamed
 from hsm.recordings.pauses import find_speech
 from hsm.recordings.spans import outside, union
 from hsm.recordings.timeline import join_parts
@@ -36,8 +37,10 @@ class Decoder:
         self._model = Model.load(Path(path))
         self._loop = phone_loop(self._model.acoustic)
         self._encode = self._model.front_end.observer()
-        self.units: tuple[str, ...] = self._model.topology.units
-        self.hints: dict[str, list[str]] = self._model.hints
+        labels = [self._model.names.get(unit, unit) for unit in self._model.topology.units]
+        self.units: tuple[str, ...] = tuple(dict.fromkeys(labels))
+        self.hints: dict[str, list[str]] = named_hints(self._model)
+        self._columns = np.equal.outer(labels, self.units).astype(np.float32)
 
     def decode(self, samples: np.ndarray, rate: int) -> list[Segment]:
         """(start, end, label, confidence) in seconds, without gaps."""
@@ -52,7 +55,7 @@ class Decoder:
         result = np.zeros((frame_count(len(audio)), len(self.units)), np.float32)
         result[:, self.units.index(SILENCE)] = 1
         for start, _, part in self._utterances(audio):
-            result[round(start * FRAMES_PER_SECOND) :][: len(part)] = part
+            result[round(start * FRAMES_PER_SECOND) :][: len(part)] = part @ self._columns
         return result
 
     @cached_property
@@ -72,7 +75,8 @@ class Decoder:
             start, features = spans[int(key)][0], front_end.features(matrix, normalisers[key])
             if len(features) >= self._loop.shortest:
                 decoded = decode(self._model, self._loop, self._encode(features))
-                yield start, decoded.units.segments(), decoded.posteriors
+                segments = renamed(decoded.units.segments(), self._model.names)
+                yield start, segments, decoded.posteriors
 
 
 def _mono(samples: np.ndarray, rate: int) -> np.ndarray:

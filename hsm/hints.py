@@ -1,23 +1,25 @@
 """IPA hints: the source languages' phones that best explain each discovered unit's frames."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from scipy.special import softmax
 
 from hsm.acoustic import Acoustic
 from hsm.data.pool import split_name
-from hsm.errors import HsmError
+from hsm.errors import HsmError, Unusable
 from hsm.grouping import group_heads
 from hsm.inference.decode import unit_posteriors
 from hsm.inference.graphs import phone_loop
 from hsm.model import Model
+from hsm.spelling.ipa import broad
 from hsm.update.source_prior import SourcePrior
 from hsm.update.target_subspace import TargetSubspace
 
 HINTS = 3
-_AFFRICATE = re.compile("^([tdp])(?=[szʃʒɕʑʂʐf])")
 _FEWEST_FRAMES = 3
 _GROUPING = 0.22  # its threshold, as a share of that for merging
 _SOFTNESS = 0.3  # the power of the phones' densities; frames are far from independent
@@ -43,6 +45,16 @@ def source_recogniser(prior: Model, model: Model) -> Acoustic:
     return replace(prior.acoustic, natural_parameters=phones.rows(prior.topology))
 
 
+def _source_posteriors(prior: Model, model: Model) -> Callable[[np.ndarray], np.ndarray]:
+    """From features to (T, the prior's units): by its classifier, or else by its own phones."""
+    if (
+        classifier := prior.phone_classifier
+    ) and prior.front_end.settings == model.front_end.settings:
+        return lambda features: softmax(classifier(features), axis=1)
+    loop = phone_loop(source_recogniser(prior, model))
+    return partial(unit_posteriors, prior.topology.state_unit, loop)
+
+
 def with_hints(
     prior: Model,
     model: Model,
@@ -56,23 +68,24 @@ def with_hints(
     `ipa` respells `language/phone` or `phone`. Length and dental marks are dropped. With `groups`,
     units that are heard alike become one, unless their number was fixed or merging was off.
     """
-    recogniser = source_recogniser(prior, model)
-    unit_loop, source_loop = phone_loop(model.acoustic), phone_loop(recogniser)
+    heard_as, unit_loop = _source_posteriors(prior, model), phone_loop(model.acoustic)
     shared = np.zeros((len(model.topology.units), len(prior.topology.units)))
     for features in utterances:
-        if len(features) >= max(unit_loop.shortest, source_loop.shortest):
-            units = unit_posteriors(model.topology.state_unit, unit_loop, features)
-            shared += units.T @ unit_posteriors(prior.topology.state_unit, source_loop, features)
+        with suppress(Unusable):
+            shared += unit_posteriors(model.topology.state_unit, unit_loop, features).T @ heard_as(
+                features
+            )
 
     def symbol(name: str) -> str:
         phone = split_name(name)[1]
-        own = _AFFRICATE.sub("\\1\u0361", phone.replace("\u032a", ""))
-        return ipa.get(name, ipa.get(phone, own)).replace("ː", "")
+        return ipa.get(name, ipa.get(phone, broad(phone))).replace("ː", "")
 
     symbols, of_phone = np.unique(list(map(symbol, prior.topology.units[1:])), return_inverse=True)
     mass, names = shared[:, 1:] @ np.eye(len(symbols))[of_phone], model.topology.units
-    assert isinstance(model.parameters, TargetSubspace)
-    merging, heads = model.parameters.loop.merging, np.arange(len(names))
+    merging = (
+        model.parameters.loop.merging if isinstance(model.parameters, TargetSubspace) else None
+    )
+    heads = np.arange(len(names))
     if groups and merging and not merging.wanted_units and shared.any():
         heads = group_heads(np.column_stack([shared[:, 0], mass]), _GROUPING * merging.threshold)
     hints = {

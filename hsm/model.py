@@ -13,6 +13,7 @@ import numpy as np
 from hsm.acoustic import Acoustic, Denominator, Topology
 from hsm.errors import HsmError
 from hsm.frontends.base import FrontEnd, Given
+from hsm.frontends.perceptron import Perceptron
 from hsm.frontends.table import FRONT_ENDS, front_end_of, with_network
 from hsm.io.sidecar import Settings
 from hsm.io.tensors import (
@@ -28,7 +29,6 @@ from hsm.update.base import Parameters, Step, Trainable
 from hsm.update.table import KINDS
 lazy from hsm.format1 import model_of_format_1
 lazy from hsm.frontends.bottleneck import Bottleneck
-lazy from hsm.frontends.perceptron import Perceptron
 lazy from hsm.stats import Stats
 
 _ROWS_AND_MOVES = ("natural_parameters", "log_transitions", "log_unit_weights")
@@ -59,6 +59,8 @@ class Model:
     decoding: Decoding = field(default_factory=Decoding)
     hints: dict[str, list[str]] = field(default_factory=dict)  # each unit's IPA, best first
     iteration: int = 0  # how many updates it has had
+    phone_classifier: Perceptron | None = None  # a prior's: from features to its units' logits
+    names: dict[str, str] = field(default_factory=dict)  # the user's, for some of its units
 
     @property
     def topology(self) -> Topology:
@@ -150,6 +152,8 @@ class Model:
             part(Decoding, "decoding"),
             msgspec.convert(header["hints"], dict[str, list[str]]),
             msgspec.convert(header["iteration"], int),
+            part(Perceptron, "phone_classifier") if "phone_classifier" in header else None,
+            msgspec.convert(header.get("names", {}), dict[str, str]),
         )
 
     @classmethod
@@ -170,13 +174,16 @@ class Model:
             "units": topology.units,
             "hints": self.hints,
             "iteration": self.iteration,
-        }
+        } | ({"names": self.names} if self.names else {})
         tensors = {name: getattr(acoustic, name) for name in _ROWS_AND_MOVES}
         tensors |= {
             "unit_states": topology.unit_states,
             "state_gaussians": topology.state_gaussians,
         }
-        parts = {name: getattr(self, name) for name in ("parameters", "front_end", "decoding")}
+        parts = {
+            name: getattr(self, name)
+            for name in ("parameters", "front_end", "decoding", "phone_classifier")
+        }
         for name, part in (parts | {"denominator": acoustic.denominator}).items():
             if part:
                 header[name], arrays = taken_apart(part, name)

@@ -35,7 +35,8 @@ cluster_layer() {
     --channel "$(sed -n 's/^channel=//p' "$work/stages/4.done")" "$pretrained" "$data" "$finished"
   launch --mem 4G 1 "$finished/log/kmeans" hsm-train-kmeans --seed "$seed" "scp:$finished/feats.scp" "$finished/final.mdl"
   step decode "$finished/final.mdl" "$finished" "$finished" "$finished/utterances.ctm"
-  place_units "$data" "$finished/utterances.ctm" "$finished/units.ctm"
+  write_file "$finished/units.ctm" <"$finished/utterances.ctm"
+  [ ! -f "$data/recordings.json" ] || hsm-place-units "$data" "$finished"/{utterances,units}.ctm
   save_output "$finished/scores.json" hsm-score --tier "$ref_tier" --phone-map "$phone_map" "$ref" "$finished/units.ctm"
 }
 

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from selenium import webdriver
 
 from hsm.cli.base import tool_named  # also caps the threads of numpy and torch, as in a tool
 from hsm.errors import HsmError
 from hsm.frontends.weights import WHISPER_BASE
+from tests.projects import mboshi_utterances
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -68,6 +70,23 @@ def encoder():
         return WHISPER_BASE.fetch(None)
     except HsmError:
         require(False, "openai/whisper-base from the Hugging Face hub")
+
+
+@pytest.fixture(scope="session")
+def mboshi(corpora):
+    return mboshi_utterances(corpora)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    require_program("chromium")
+    require_program("chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1200,900"):
+        options.add_argument(flag)
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as one:
+        yield one
 
 
 @pytest.fixture

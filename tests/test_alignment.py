@@ -1,13 +1,11 @@
 """hsm-align and hsm-transcribe, from the user's files to their copies."""
 
-import csv
 import itertools
 import json
 import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
-import pympi
 import pytest
 import soundfile
 import torch
@@ -19,19 +17,10 @@ from hsm.data.directory import DataDirectory
 from hsm.drafting.drafter import as_drafted, error_rates
 from hsm.drafting.search import best_letters, letter_model
 from hsm.io.ctm import read_ctm
-from hsm.io.tables import read_table
 from hsm.recognition.ngrams import END, START, estimate
 from tests.builders import bursts, write_folder, write_sound
-from tests.conftest import error_of, require_program, run
-
-
-def spoken(segments):
-    return [one for one in segments if one.label != "sil"]
-
-
-def sheet(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+from tests.conftest import require_program, run
+from tests.projects import elan, joined, sheet, spoken
 
 
 def test_edges_are_the_best_of_all_within_reach(monkeypatch):
@@ -99,28 +88,6 @@ def test_the_search_finds_the_likeliest_string():
         assert tuple(found[found > 0]) == max(strings, key=lambda one: score(one, logs))
 
 
-def elan(audio, turns, **others):
-    """Ann's turns on ref, with their words on the dependent tier tx and again one by one on wd."""
-    document = pympi.Eaf()
-    document.remove_tier("default")
-    document.add_linked_file(audio, relpath=f"./{audio}", mimetype="audio/x-wav")
-    document.add_linguistic_type("same", "Symbolic_Association", timealignable=False)
-    document.add_linguistic_type("parts", "Symbolic_Subdivision", timealignable=False)
-    document.add_tier("ref", part="Ann")
-    document.add_tier("tx", "same", "ref", part="Ann")
-    document.add_tier("wd", "parts", "ref", part="Ann")
-    for number, (start, end, text) in enumerate(turns):
-        document.add_annotation("ref", start, end, f"r.{number}")
-        for name, parts in ("tx", [text]), ("wd", text.split()):
-            for part in parts:
-                document.add_ref_annotation(name, "ref", (start + end) // 2, part)
-    for name, own in others.items():
-        document.add_tier(name, part=name if name.istitle() else None)
-        for turn in own:
-            document.add_annotation(name, *turn)
-    return pympi.Elan.to_string(document)
-
-
 @pytest.fixture
 def imported(tmp_path, tool):
     write_sound(tmp_path / "in/r.wav", np.tile(bursts(), 6))
@@ -172,23 +139,6 @@ def test_a_text_file_and_what_is_ambiguous(imported, tmp_path, refusal):
     assert {"letter": "'=", "count": "1", "taken for": "no sound"} in sheet(tmp_path / "l.csv")
 
 
-@pytest.fixture(scope="module")
-def mboshi(corpora):
-    folder = corpora / "targets/mboshi_dev"
-    text, words = read_table(folder / "text"), read_ctm(folder / "words.ctm")
-    keys = sorted(text)[:150]
-    return [
-        (soundfile.read(folder / f"audio/{key}.flac")[0], text[key].rest, spoken(words[key]))
-        for key in keys
-    ]
-
-
-def joined(utterances):
-    """One recording, and when each utterance starts and ends in it."""
-    times = np.cumsum([0, *(len(one[0]) for one in utterances)]) / 16_000
-    return np.concatenate([one[0] for one in utterances]), list(itertools.pairwise(times))
-
-
 def test_a_word_list_has_its_edges_where_phoneticians_put_them(corpora, encoder, tmp_path):
     folder = corpora / "targets/voxangeles"
     tables = {
@@ -233,9 +183,6 @@ def test_one_word_aligns_and_is_too_little_to_draft_from(corpora, encoder, tmp_p
     assert (
         max(abs(a.start - b.start) for a, b in zip(spoken(found), spoken(expected), strict=True))
         < 0.06
-    )
-    assert "another kind of run" in error_of(
-        "./run.sh", "--target", tmp_path / "in", "--exp", tmp_path / "exp"
     )
 
 
@@ -292,7 +239,7 @@ def test_the_rest_is_drafted_as_well_as_was_said(drafted):
     assert not [one for one in words if turns[75][0] < 1000 * one.start < turns[77][1]]
     truth = as_drafted(" ".join(one[2] for one in turns[70:75] + turns[78:]).split())
     errors = error_rates([truth], [as_drafted([one.label for one in words])])["letter_errors"]
-    expected = json.loads((exp / "drafter/errors.json").read_text())["letter_errors"]
+    expected = json.loads((exp / "alignment/drafter/errors.json").read_text())["letter_errors"]
     assert errors < 36 and abs(errors - expected) < 15 and f"rate of {expected:.0f}%" in said
 
 

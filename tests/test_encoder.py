@@ -31,7 +31,7 @@ PRIOR = SHIPPED_PRIORS["encoder"]
 
 
 @pytest.fixture(scope="module")
-def mboshi(corpora):
+def flacs(corpora):
     return sorted(corpora.glob("targets/mboshi_dev/audio/*.flac"))
 
 
@@ -140,10 +140,10 @@ def test_other_weights_are_refused(encoder, tmp_path, refusal):
 
 
 def test_features_depend_on_no_neighbour_and_only_they_pass_a_pipe(
-    encoder, mboshi, tmp_path, tool, refusal, monkeypatch
+    encoder, flacs, tmp_path, tool, refusal, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    for name, files in ("all", mboshi[:6]), ("one", mboshi[3:4]):
+    for name, files in ("all", flacs[:6]), ("one", flacs[3:4]):
         write_folder(tmp_path / name, wav_scp="".join(f"{one.stem} {one}\n" for one in files))
         tool("compute-frames", PRIOR, name, f"ark:{name}.ark")
     ((key, alone),) = load_features("ark:one.ark").items()
@@ -160,11 +160,11 @@ def test_features_depend_on_no_neighbour_and_only_they_pass_a_pipe(
     assert "not an encoder's outputs" in refusal("decode", PRIOR, "ark:cat other |", "ctm")
 
 
-def test_a_folder_of_mboshi_with_music_and_whispers(encoder, mboshi, offline, tmp_path):
+def test_a_folder_of_mboshi_with_music_and_whispers(encoder, flacs, offline, tmp_path):
     random, audio, exp = np.random.default_rng(5), tmp_path / "audio", tmp_path / "exp"
-    for file in mboshi[::8]:
+    for file in flacs[::8]:
         write_sound(audio / f"{file.stem}.wav", soundfile.read(file)[0])
-    speech = soundfile.read(mboshi[1])[0]
+    speech = soundfile.read(flacs[1])[0]
     time = np.arange(64_000) / 16_000
     notes = 220 * 2 ** (np.array([0, 4, 7, 12, 7, 4, 2, 5]).repeat(8000) / 12)
     tune = sum(np.sin(2 * np.pi * notes * time * n) / n for n in range(1, 6)) * np.exp(-time % 0.5)
@@ -184,15 +184,15 @@ def test_a_folder_of_mboshi_with_music_and_whispers(encoder, mboshi, offline, tm
     assert spoken("music", 0, 3.7) + sum(spoken(f"other{n}") for n in range(4)) < 0.3
     assert spoken("whisper") > 0.8 * spoken("music", 3.7) > 1
 
-    wanted = {key: units[key] for key in (file.stem for file in mboshi[::8])}
-    lines = (mboshi[0].parents[1] / "limsi.ctm").read_text().splitlines(keepends=True)
+    wanted = {key: units[key] for key in (file.stem for file in flacs[::8])}
+    lines = (flacs[0].parents[1] / "limsi.ctm").read_text().splitlines(keepends=True)
     (tmp_path / "ref").write_text("".join(one for one in lines if one.split()[0] in wanted))
     scores = json.loads(run("hsm-score", tmp_path / "ref", exp / "units.ctm").stdout)
     assert scores["nmi"] > 52 and scores["f_score"] > 62
 
     model = hsm.load(exp / "final.mdl", encoder=encoder)
-    found = model.decode(*soundfile.read(mboshi[0]))
-    assert len({one.label for one in found} & {one.label for one in units[mboshi[0].stem]}) > 8
+    found = model.decode(*soundfile.read(flacs[0]))
+    assert len({one.label for one in found} & {one.label for one in units[flacs[0].stem]}) > 8
     assert {"a", "i", "s", "m"} <= {symbols[0] for symbols in model.hints.values()}
     again = "--trained", exp / "final.mdl", "--target", audio, "--exp", tmp_path / "again"
     run("./run.sh", *again, "--speakers", "folder", "--stop-stage", 7)

@@ -12,19 +12,18 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from selenium import webdriver
-from selenium.webdriver.support.wait import WebDriverWait
 
 import hsm
 from hsm.errors import HsmError
-from hsm.experiment.folder import Experiment
 from hsm.hints import source_recogniser, with_hints
 from hsm.io.audio import read_audio
 from hsm.io.ctm import format_ctm, read_ctm
 from hsm.model import Model
+from hsm.project.project import Project
 from hsm.report import page
 from tests.builders import load_features, write_sound
 from tests.conftest import ROOT, require, require_program, run
+from tests.pages import Page
 
 NAME = "<i>$x&'y'"
 TINY = ("--config", ROOT / "tests/tiny.conf", "--nj", 1)
@@ -155,65 +154,31 @@ def test_posteriorgrams_are_written_as_an_archive(work, tmp_path, tool):
 
 
 def test_a_report_made_later_plays_only_the_runs_channel(work):
-    later = page.render_report(Experiment(work / "out"), None, speech=True)
-    assert later == page.render_report(Experiment(work / "out"), None, speech=True, channel=2)
-    assert later != page.render_report(Experiment(work / "out"), None, speech=True, channel=1)
+    project = Project(work / "out")
+    later = page.render_report(project, None, speech=True)
+    assert project.channel == 2
+    project.channel = 1
+    assert later != page.render_report(project, None, speech=True)
 
 
 def test_the_report_keeps_to_its_budget_of_sound(work, monkeypatch):
-    silent = len(page.render_report(Experiment(work / "out"), None, speech=False))
-    assert (
-        len(page.render_report(Experiment(work / "out"), None, speech=True, channel=2))
-        > silent + 300_000
-    )
+    project = Project(work / "out")
+    silent = len(page.render_report(project, None, speech=False))
+    assert len(page.render_report(project, None, speech=True)) > silent + 300_000
     monkeypatch.setattr(page, "SOUND_BYTES", 30_000)
-    assert (
-        len(page.render_report(Experiment(work / "out"), None, speech=True, channel=2))
-        < silent + 150_000
-    )
+    assert len(page.render_report(project, None, speech=True)) < silent + 100_000
 
 
-# Records each sound that starts: its stretch, and the peak of its samples there.
-SPY = """
-window.heard = [];
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function (when, offset, length) {
-  const at = (time) => Math.round(time * this.buffer.sampleRate);
-  const samples = this.buffer.getChannelData(0).slice(at(offset), at(offset + length));
-  const peak = samples.reduce((a, b) => Math.max(a, b));
-  this.addEventListener("ended", () => heard.push([offset, length, peak]));
-  start.call(this, when, offset, length);
-};
-"""
-
-
-def test_the_report_plays_in_a_browser_and_names_stay_text(work):
-    require_program("chromium")
-    require_program("chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1200,900"):
-        options.add_argument(flag)
-    with webdriver.Chrome(
-        options, webdriver.ChromeService(shutil.which("chromedriver"))
-    ) as browser:
-        browser.get((work / "out/report.html").as_uri())
-        browser.execute_script(SPY)
-        buttons = browser.find_elements("css selector", "#unit-1 button")[:2]
-        for count, button in enumerate(buttons, 1):
-            button.click()
-            WebDriverWait(browser, 20, 0.05).until(
-                lambda _, count=count: browser.execute_script("return heard.length") == count
-            )
-        alone, context = browser.execute_script("return heard")
-        assert context[0] == 0 and 0.029 < alone[1] < context[1]
-        assert alone[2] > 0 and context[2] > 0.1
-
-        text = browser.find_element("tag name", "body").text
-        assert all(one in text for one in (NAME, "<u>broken.wav", "<b>", "holds recorded speech"))
-        assert not browser.find_elements("css selector", "i, b, u")
-        for part in (".dot", ".segment", ".matrix rect", ".curve polyline"):
-            assert browser.find_elements("css selector", part)
-        picture = "const p = new Image(); p.src = document.querySelector('image').href.baseVal;"
-        assert browser.execute_script(f"{picture} return p.decode().then(() => p.height)") == 129
-        assert not browser.get_log("browser")
+def test_the_report_plays_in_a_browser_and_names_stay_text(work, browser):
+    shown = Page(browser, (work / "out/report.html").as_uri())
+    assert "of 1 recording were analysed" in shown.text and "holds recorded speech" in shown.text
+    shown.click(".dot", then="unit")
+    assert NAME in shown.text
+    alone, context = (shown.heard_on(one) for one in shown.all(".tokens button")[:2])
+    assert context[0] == 0 and 0.009 < alone[1] < context[1] and alone[2] > 0 and context[2] > 0.1
+    shown.click(".tokens a", then="recording")
+    assert shown.all(".segment") and NAME in shown.text
+    shown.go("#run", then="run")
+    assert "<u>broken.wav" in shown.text and "<b>" in shown.text
+    assert shown.all(".matrix rect") and shown.all(".curve") and not shown.all("i, b, u")
+    assert not browser.get_log("browser")

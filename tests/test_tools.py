@@ -17,7 +17,7 @@ from tests.cluster.daemons import wait_until
 from tests.conftest import ROOT, error_of, run
 
 TOOLS = sorted(path.name.removeprefix("hsm-") for path in ROOT.glob("bin/hsm-*"))
-RECIPES = ("run", "align", "transcribe")
+RECIPES = ("run", "align", "transcribe", "name-units")
 PYTHON_TOOLS = [name for name in TOOLS if name not in RECIPES]
 # A part of the package imports only from the lines above its own, as docs/architecture.md shows.
 LAYERS = [
@@ -27,10 +27,11 @@ LAYERS = [
     "stats features corpora spelling",
     "frontends update recordings",
     "model",
-    "inference classifier",
-    "recognition baselines scoring hints api alignment",
+    "inference classifier names",
+    "recognition baselines scoring hints api alignment phonetics search",
     "drafting",
     "experiment",
+    "project",
     "report __init__",
     "cli",
 ]
@@ -76,7 +77,7 @@ def test_help_has_an_example_and_misuse_gets_one_line(name, tool, refusal, capsy
 
 @pytest.mark.parametrize(
     "script",
-    ["run.sh", "bin/hsm-align", "bin/hsm-transcribe", *sorted(ROOT.glob("steps/*.sh"))],
+    ["run.sh", *(f"bin/hsm-{one}" for one in RECIPES[1:]), *sorted(ROOT.glob("steps/*.sh"))],
     ids=os.path.basename,
 )
 def test_scripts_have_help_and_refuse_unknown_options(script):

@@ -9,7 +9,7 @@ from hsm.alignment.passages import GAP, Transcripts
 from hsm.compiled import kernel
 from hsm.frontends.cepstral import CEPSTRA
 from hsm.inference.decode import best_path
-from hsm.inference.edges import spectral_change, with_decays
+from hsm.inference.edges import spectral_change
 from hsm.inference.emissions import Emissions
 from hsm.inference.graphs import Arc, TranscriptCompiler
 from hsm.inference.trellis import Trellis
@@ -18,9 +18,9 @@ from hsm.model import Model
 from hsm.spelling.letters import ANY_SOUND, NOTE
 
 _GAP_COST = 120.0  # nats, for taking a stretch to be left out of the transcript
-_PULL = 70.0  # nats for each unit of ln spectral change at a boundary
+_PULL = 120.0  # nats for each unit of ln spectral change at a boundary
 _REACH = 6  # frames that this may move one
-_FADE = 0, 2  # as in `with_decays`
+_ONSET = 1  # frames by which speech starts before the steepest rise out of silence
 _MISFIT = 12.0  # nats a frame below the best state, at which a confidence is 1/e
 
 
@@ -63,7 +63,7 @@ class Aligner:
 
         edges, units = times[np.append(opens, True)], units[opens]
         if first is not None:
-            edges = with_decays(edges, units == 0, features[:, first], _FADE)
+            edges[1:-1] -= _ONSET * ((units[:-1] == 0) & (units[1:] > 0))
         lengths = [len(arc.states) for arc in network.arcs]
         arcs = np.repeat(np.arange(len(lengths)), lengths)[visited[opens]]
         names = [network.arcs[arc].word for arc in arcs]

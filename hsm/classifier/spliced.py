@@ -15,15 +15,16 @@ from hsm.io.tensors import checksum
 
 _OFFSETS = np.array([-6, -3, 0, 3, 6])
 _HIDDEN = (256, 256)
-_NOISE, _SHIFT = 0.3, 0.15  # deviations of what is added to each input, and to all of a window
+_NOISE, _SHIFT = 0.25, 0.18  # deviations of what is added to each input, and to all of a window
 _LEARNING_RATE = 3e-3
 
 
 def train_spliced(
     features: Sequence[np.ndarray],
     classes: np.ndarray,
-    *,
     outputs: int,
+    perturbation: float = 1.0,
+    *,
     epochs: int,
     seed: int,
     device: str,
@@ -52,7 +53,7 @@ def train_spliced(
 
     def loss(batch: Tensor) -> Tensor:
         windows = frames[(batch[:, None] + offsets).clamp(0, len(frames) - 1)]
-        windows += noise[torch.randint(len(noise), batch.shape)].to(where)
+        windows += perturbation * noise[torch.randint(len(noise), batch.shape)].to(where)
         logits = network(windows.flatten(1)) + priors
         return nn.functional.cross_entropy(logits, wanted[batch])
 

@@ -3,20 +3,23 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFile, command
+from hsm.cli.base import InputFile, command, setting
 from hsm.cli.graph_options import graph_options, networks_for
 from hsm.cli.tally import Tally, skipped_option
 lazy from hsm.inference.decode import decode as decode_utterance
 lazy from hsm.inference.decode import word_runs
 lazy from hsm.inference.reader import ModelReader
 lazy from hsm.io.archive import write_archive
+lazy from hsm.io.ctm import format_ctm
 lazy from hsm.io.streams import open_output
 lazy from hsm.model import Model
+lazy from hsm.names import renamed
 
 
 @command(example="hsm-decode exp/final.mdl scp:exp/data/target/feats.scp units.ctm")
 @graph_options
 @skipped_option
+@setting("names")
 @click.option(
     "--posteriors",
     metavar="WSPECIFIER",
@@ -30,6 +33,7 @@ def decode(
     text: Path | None,
     lexicon: Path | None,
     skipped: Path | None,
+    names: bool,
     posteriors: str | None,
     words: str | None,
     model_file: Path,
@@ -49,7 +53,12 @@ def decode(
             with tally.utterance(key):
                 network = network_of(key)
                 decoded = decode_utterance(model, network, features)
-                stream.write(decoded.units.ctm(key).encode())
+                if names and model.names:
+                    stream.write(
+                        format_ctm(key, renamed(decoded.units.segments(), model.names)).encode()
+                    )
+                else:
+                    stream.write(decoded.units.ctm(key).encode())
                 if write:
                     write(key, decoded.posteriors)
                 if word_stream:

@@ -10,6 +10,7 @@ lazy from hsm.annotations.tier import Tier
 lazy from hsm.data.directory import DataDirectory
 lazy from hsm.io.ctm import SILENCE, Segment, read_ctm
 lazy from hsm.model import Model
+lazy from hsm.names import named_hints
 lazy from hsm.recordings.catalogue import load_catalogue
 lazy from hsm.recordings.export import export_recording
 lazy from hsm.recordings.timeline import recording_timelines
@@ -35,7 +36,7 @@ def export_annotations(
     eafs: Path,
 ) -> None:
     """Write a TextGrid and an ELAN file for each recording. No file is overwritten."""
-    hints = Model.load(model_file).hints
+    hints = named_hints(Model.load(model_file))
     data = DataDirectory.load(folder)
     share = dict(sorted(load_catalogue(folder, data).items())[job[0] - 1 :: job[1]])
     tally = Tally(expected=len(share))

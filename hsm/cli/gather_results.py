@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from hsm.cli.base import InputFile, InputFolder, OutputFile, command
-lazy from hsm.alignment.results import Results
+lazy from hsm.alignment.results import lines, load_aligned, worst_first
 lazy from hsm.io.ctm import format_ctm, read_ctm
 lazy from hsm.io.sheets import write_sheet
 lazy from hsm.io.streams import open_output
@@ -30,14 +30,14 @@ def gather_results(
     ctms: tuple[tuple[Path, Path], ...], fits: tuple[Path, Path, Path] | None, folder: Path
 ) -> None:
     """Turn the results of hsm-align's or hsm-transcribe's jobs into those that users see."""
-    results = Results(folder)
+    target = load_aligned(folder)
     for source, out in ctms:
         with open_output(str(out)) as stream:
-            for key, line in results.lines(read_ctm(source)):
+            for key, line in lines(target, read_ctm(source)):
                 stream.write(format_ctm(key, line).encode())
     if fits:
         text, values = map(read_table, fits[:2])
         placed = {key: list(map(int, row.fields)) for key, row in text.items()}
         write_sheet(
-            fits[2], results.worst_first(placed, {k: float(v.rest) for k, v in values.items()})
+            fits[2], worst_first(target, placed, {k: float(v.rest) for k, v in values.items()})
         )

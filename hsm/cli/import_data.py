@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import click
@@ -7,6 +8,9 @@ from hsm.cli.failure import log
 from hsm.cli.recording_options import import_options, names_in, surveys_of
 from hsm.errors import HsmError
 lazy from hsm.data.directory import DataDirectory
+lazy from hsm.experiment.digest import stamp_of_source, utterance_stamps
+lazy from hsm.io.atomic import write_text
+lazy from hsm.io.tables import write_table
 lazy from hsm.recordings.folder import is_data_directory
 lazy from hsm.recordings.importing import Imported, import_folder, without_speakers
 lazy from hsm.recordings.turns import TurnFinder
@@ -39,14 +43,22 @@ def import_data(
             DataDirectory.load(source), names_in(exclude_speakers), source
         )
         Imported(data, skipped=overlapping).save(out)
+        write_table(out / "stamps", utterance_stamps(data))
         log.info("%d utterances in %d recordings", len(data.utterances), len(data.recordings))
         return
 
     if speakers in ("tier", "label") and not tier:
         raise click.UsageError(f"--speakers {speakers} needs --tier.")
     finder = TurnFinder(names_in(tier), speakers, names_in(exclude_speakers))
-    imported = import_folder(source, surveys_of(source, speech, channel), finder, min_speech)
+    surveys = surveys_of(source, speech, channel)
+    imported = import_folder(source, surveys, finder, min_speech)
     imported.save(out)
+    write_table(out / "stamps", utterance_stamps(imported.data))
+    known = {
+        f"{key} {stamp_of_source(one.audio or '')} {channel}": surveys[key]
+        for key, one in imported.recordings.items()
+    }
+    write_text(out / "surveys.json", json.dumps(known))
     log.info(
         "%.1f minutes of speech, as %d utterances in %d recordings",
         imported.seconds / 60,

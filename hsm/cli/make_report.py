@@ -4,9 +4,9 @@ import click
 
 from hsm.cli.base import InputFolder, OutputFile, command, setting
 from hsm.cli.failure import log
-lazy from hsm.experiment.folder import Experiment
 lazy from hsm.io.atomic import write_text
 lazy from hsm.io.ctm import read_ctm
+lazy from hsm.project.project import Project
 lazy from hsm.report.page import render_report
 lazy from hsm.scoring.alignments import read_reference
 lazy from hsm.scoring.frames import pair_frames
@@ -33,12 +33,13 @@ def make_report(
 
     The channel is the run's, unless one is given.
     """
-    frames, run = None, Experiment(exp)
+    frames, project = None, Project(exp)
+    run, project.channel = project.exp, channel or project.channel
     if ref:
         reference, left_out = (
             read_reference(ref, tier, phone_map),
             bool(run.setting("exclude_speakers")),
         )
         frames = pair_frames(reference, read_ctm(run.units), analysed_only=left_out)
-    write_text(out, render_report(run, frames, speech=speech, channel=channel))
+    write_text(out, render_report(project, frames, speech=speech))
     log.info("Wrote %s, %s speech", out, "with" if speech else "without")

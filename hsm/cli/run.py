@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from hsm.experiment.recipe import ROOT
+from hsm.experiment.recipe import ROOT, recipe_environment
 
 
 def run() -> None:
@@ -19,7 +19,10 @@ def transcribe() -> None:
     _start("bin/hsm-transcribe")
 
 
+def name_units() -> None:
+    _start("bin/hsm-name-units")
+
+
 def _start(script: str) -> None:
-    os.environ["HSM_PYTHON"] = sys.executable
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and bash would inherit that
-    os.execvp("bash", ["bash", str(ROOT / script), *sys.argv[1:]])
+    os.execvpe("bash", ["bash", str(ROOT / script), *sys.argv[1:]], recipe_environment())

@@ -17,6 +17,7 @@ lazy from pkgutil import resolve_name
 from hsm.cli.failure import log, speaking_as
 from hsm.errors import HsmError
 lazy from hsm.cli.base import tool_named
+lazy from hsm.experiment.discovery import reference_of
 lazy from hsm.experiment.folder import Experiment
 lazy from hsm.experiment.lock import lock
 lazy from hsm.experiment.plan import Plan
@@ -78,15 +79,22 @@ def open_experiment(_script: Path, folder: str, owner: str, run: str) -> None:
         if stages and plan.values["ignored"]:
             log.warning("this run has no use for %s", plan.values["ignored"])
         keys = [one.key for one in stages]
-        encoder = _recipe_named(json.loads(run)[0]).fetch(plan.values, keys)
+        encoder = _recipe_named(json.loads(run)[0]).prepare(plan.values, keys)
         _answer([("planned", " ".join(keys)), ("encoder", encoder)])
+
+
+def recorded(_script: Path, folder: str) -> None:
+    """The settings with which a finished run was scored and reported."""
+    exp = Experiment(Path(folder))
+    names = "ref_tier", "report_speech", "exclude_speakers"
+    _answer([*((name, exp.setting(name)) for name in names), *reference_of(exp).items()])
 
 
 def advance(_script: Path, run: str, finished: str, following: str) -> None:
     """End one stage and begin the next. After the last comes the summary."""
     plan = _plan_of(run)
     if finished:
-        plan.exp.finish(finished)
+        plan.exp.finish(plan.stage(finished))
     if following:
         log.info("%s", plan.begin(following))
         return

@@ -5,24 +5,17 @@ from typing import Any
 
 import click
 
+from hsm.cli.aligned_examples import aligned_sample
 from hsm.cli.base import InputFile, InputFolder, OutputFile, command, setting
 from hsm.cli.failure import log
-from hsm.cli.graph_options import networks_for
 from hsm.cli.tally import Tally
 from hsm.settings.table import default_of
 lazy from hsm.classifier.head import train_encoder as trained_encoder
 lazy from hsm.classifier.sounds import read_noises
 lazy from hsm.data.directory import DataDirectory
-lazy from hsm.data.pool import split_name
-lazy from hsm.data.split import spread_subset
 lazy from hsm.features.extract import Gathered, extract
-lazy from hsm.inference.decode import best_states
-lazy from hsm.inference.reader import ModelReader
-lazy from hsm.io.tables import read_table
 lazy from hsm.model import Model, save_front_end
 lazy from hsm.update.monophones import Monophones
-
-_FRAMES = 2 * 360_000
 
 
 @command(example="hsm-train-encoder exp/monophones/final.mdl data exp/network")
@@ -44,19 +37,7 @@ def train_encoder(
     model, data = Model.load(model_file), DataDirectory.load(folder)
     model.parameters_as(Monophones, model_file)
     sounds = read_noises(Path(noises)) if noises else []
-    graph_of = networks_for(model, folder / "text", folder / "lexicon.txt")
-    aligning, states = Tally(), {}
-    languages: dict[str, dict[str, float]] = {}
-    for key, row in read_table(folder / "utt2num_frames").items():
-        languages.setdefault(split_name(key)[0], {})[key] = row.number(row.rest)
-    wanted = {
-        key for own in languages.values() for key in spread_subset(own, _FRAMES / len(languages))
-    }
-    for key, features in ModelReader(f"scp:{folder}/feats.scp", model):
-        if key in wanted:
-            with aligning.utterance(key):
-                states[key] = best_states(graph_of(key), features)
-    aligning.close("Aligned")
+    states = {key: own for key, _, own in aligned_sample(model, folder)}
 
     def aligned() -> Iterator[tuple[str, Any, Any]]:
         tally = Tally(expected=len(states))

@@ -30,7 +30,12 @@ class DataDirectory:
 
     @classmethod
     def load(
-        cls, folder: Path, *, transcribed: bool = False, oov_list: Path | None = None
+        cls,
+        folder: Path,
+        *,
+        transcribed: bool = False,
+        oov_list: Path | None = None,
+        check_audio: bool = True,
     ) -> DataDirectory:
         """Read and cross-check. text and lexicon.txt are opened only if `transcribed`."""
         for name in ["wav.scp", *(["text", "lexicon.txt"] if transcribed else [])]:
@@ -38,7 +43,9 @@ class DataDirectory:
                 cause = f"has no {name}" if folder.is_dir() else "no such directory"
                 raise HsmError(f"{folder}: {cause}")
         wav_scp = read_table(folder / "wav.scp")
-        recordings = {key: _audio_source(row) for key, row in wav_scp.items()}
+        recordings = {
+            key: _audio_source(row) if check_audio else row.rest for key, row in wav_scp.items()
+        }
 
         listing, listed = folder / "wav.scp", wav_scp
         spans: dict[str, tuple[str, float, float | None]] = {key: (key, 0, None) for key in wav_scp}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hsm.errors import HsmError
@@ -18,6 +19,7 @@ from hsm.experiment.stage import (
     Stage,
 )
 from hsm.settings.values import SHIPPED_PRIORS
+lazy from hsm.data.directory import DataDirectory
 lazy from hsm.recordings.folder import TRANSCRIPT_SUFFIXES, find_files, is_data_directory
 
 
@@ -36,11 +38,19 @@ class Alignment(Recipe):
         self.require(
             target="directory", spelling="file", lexicon="file", prior="file", encoder="directory"
         )
-        self.exp = exp = Experiment(Path(options["exp"]))
+        outer = Experiment(Path(options["exp"]))
+        self.exp = exp = outer.alignment
         target = Path(options["target"])
-        exp.check_apart([target], [exp.target, exp.root / "eaf", exp.root / "textgrid"])
+        exp.check_apart([target], [exp.root, outer.root / "eaf", outer.root / "textgrid"])
         options.derived |= {
             "exp": str(exp.root),
+            "exclude_speakers": ",".join(
+                sorted(
+                    _names(options["exclude_speakers"] or "")
+                    | _names(outer.setting("exclude_speakers"))
+                )
+            ),
+            "channel": options["channel"] or int(outer.setting("channel") or 0) or None,
             "prior": options["prior"] or SHIPPED_PRIORS["encoder"],
             "redo_changed": options.given.get(
                 "redo_changed", True
@@ -66,7 +76,7 @@ class Alignment(Recipe):
                 "drafting target_digest spelling_digest lexicon_digest tier speakers "
                 "exclude_speakers channel",
                 "",
-                ["data/target/transcripts.json", "letters.csv"],
+                ["data/target/transcripts.json", "../letters.csv"],
                 [Files("data/target", rf"{DATA}|{TRANSCRIPTS}")],
             ),
             Stage(
@@ -82,7 +92,7 @@ class Alignment(Recipe):
                 "adapt to the speech",
                 "iterations",
                 "1",
-                ["aligner.mdl"],
+                ["final.mdl"],
                 [
                     Files("adapt", rf"(\d+/)?({TRAINING})"),
                     Files("data/placed", rf"{COPIED_DATA}|skipped\.txt"),
@@ -93,10 +103,9 @@ class Alignment(Recipe):
                 "align",
                 "",
                 "2",
-                ["phones.ctm", "words.ctm", "fit.csv"],
+                ["../phones.ctm", "../words.ctm", "../fit.csv"],
                 [
                     Files("decode", rf"(phones|words|draft)\.ctm|fits|skipped\.txt|{LOGS}"),
-                    Files("", r"draft\.ctm"),
                 ],
             ),
             Stage(
@@ -108,25 +117,27 @@ class Alignment(Recipe):
                 [Files("drafter", rf"final\.mdl(\.checkpoint)?|{LOGS}")],
                 wanted=drafts,
             ),
-            Stage("5", "draft", "", "3 4", ["draft.ctm"], wanted=drafts),
+            Stage("5", "draft", "", "3 4", ["../draft.ctm"], wanted=drafts),
             Stage(
                 "6",
                 "write the annotations",
                 "",
                 "3 5",
-                ["eaf", "textgrid"],
-                [Files("export", LOGS)],
+                ["../eaf", "../textgrid"],
                 keeps_results=True,
             ),
         ]
 
     @staticmethod
-    def fetch(values: Record, planned: Sequence[str]) -> str:
+    def prepare(values: Record, planned: Sequence[str]) -> str:
+        if "3" in planned:  # an earlier draft would no longer fit
+            stages = Alignment.stages(values)
+            Experiment(Path(values["exp"])).clear(stages[5], stages[6:])
         return fetch_for(values["prior"], values) if "1" in planned else ""
 
     @staticmethod
     def summary(exp: Experiment, values: Record) -> str:
-        root = exp.root
+        root = exp.root.parent
         if exp.record("3") is not None:
             log.info("the times are in %s and phones.ctm", root / "words.ctm")
             log.info("check what each letter was taken for in %s", root / "letters.csv")
@@ -135,7 +146,7 @@ class Alignment(Recipe):
             log.info("files for Praat and ELAN are in %s and %s", root / "textgrid", root / "eaf")
         if exp.record("4") is None:
             return ""
-        found = json.loads((root / "drafter/errors.json").read_bytes())
+        found = json.loads((exp.root / "drafter/errors.json").read_bytes())
         if "letters" not in found:
             log.warning(
                 "%.0f s of transcripts is too little to draft from, so they were only aligned; "
@@ -155,3 +166,22 @@ class Alignment(Recipe):
 
 class Transcription(Alignment):
     drafts = True
+
+
+def drop_outdated_alignment(outer: Experiment, excluded: str) -> None:
+    """If it has a speaker who is now left out, or a recording that is gone."""
+    exp = outer.alignment
+    if not exp.was_begun("0"):
+        return
+    with suppress(HsmError):
+        DataDirectory.load(exp.target)
+        if _names(excluded) <= _names(exp.setting("exclude_speakers")):
+            return
+    stages = Alignment.stages({"drafting": "true"})
+    for stage in reversed(stages):
+        exp.clear(stage, [])
+    log.warning("the alignment held speech that is now left out, and is removed; align again")
+
+
+def _names(listed: str) -> set[str]:
+    return {name.strip() for name in listed.split(",")} - {""}

@@ -61,6 +61,16 @@ def digest_features(scp: Path) -> str:
     return _digest([(key, archives[name], offset) for key, name, _, offset in entries])
 
 
+def utterance_stamps(data: DataDirectory) -> dict[str, str]:
+    """Each changes with the utterance's times, its speaker, or its recording's files."""
+    files = {key: stamp_of_source(source) for key, source in data.recordings.items()}
+    return {key: _digest(one, files[one.recording]) for key, one in data.utterances.items()}
+
+
+def stamp_of_source(source: str) -> str:
+    return _digest("" if is_file_name(source) else source, *map(_stamp, _files_in(source)))
+
+
 def _digest(*parts: object) -> str:
     return hashlib.sha256("".join(map(repr, parts)).encode()).hexdigest()[:16]
 

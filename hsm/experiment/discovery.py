@@ -1,10 +1,12 @@
 """The options, inputs and stages of run.sh."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from hsm.errors import HsmError
+from hsm.experiment.alignment import drop_outdated_alignment
 from hsm.experiment.folder import Experiment, Record
 from hsm.experiment.recipe import ROOT, Recipe, data_directories, fetch_for, log
 from hsm.experiment.stage import (
@@ -17,16 +19,21 @@ from hsm.experiment.stage import (
     Files,
     Stage,
 )
+from hsm.io.atomic import write_text
 from hsm.settings.table import default_of
 from hsm.settings.values import SHIPPED_PRIORS, as_text
 lazy from hsm.corpora.demo import write_demo
 lazy from hsm.features.mfcc import Mfcc
 lazy from hsm.frontends.base import Given
 lazy from hsm.frontends.weights import weights_in
+lazy from hsm.io.tables import read_table
 lazy from hsm.io.tensors import checksum
 lazy from hsm.model import Model
+lazy from hsm.recordings.folder import find_recordings, is_data_directory
 
 _SHAPE = "states gaussians silence_states silence_gaussians"
+_GROWING = "target_digest tier speakers exclude_speakers"
+_REFERENCE = "ref", "phone_map"
 _MONOPHONES = rf"((single|half|full)/)?({TRAINING})"
 
 
@@ -89,6 +96,7 @@ class Discovery(Recipe):
             "data": str(exp.target),
             "utterance_units": str(exp.utterance_units),
         }
+        self.found["grows"] = as_text(self._grows())
         heeded = ["device", "model", "min_speech", *fixed, *["phone_map"] * bool(options["ref"])]
         self.note_ignored(heeded)
 
@@ -112,6 +120,24 @@ class Discovery(Recipe):
             ipa_map="file",
             phone_map="file",
         )
+
+    def _grows(self) -> bool:
+        """Whether a finished run is to follow its recordings, without learning again."""
+        exp, values = self.exp, self.values
+        asked = self.options["stage"] is not None or self.options["redo_changed"]
+        if asked or not values["target"] or None in (was := exp.record("4"), exp.record("7")):
+            return False
+        if exp.record("7.more", "started") is not None:
+            return True
+        assert was is not None
+        now = {name: values[name] for name in _GROWING.split()}
+        if all(self.new_digests.get(was[name], was[name]) == value for name, value in now.items()):
+            return False
+        target = Path(values["target"])
+        ids = (
+            read_table(target / "wav.scp") if is_data_directory(target) else find_recordings(target)
+        )
+        return not read_table(exp.target / "wav.scp").keys().isdisjoint(ids)
 
     def _use_demo(self) -> list[Path]:
         log.info("no --target given: running the demo, on synthetic speech")
@@ -187,6 +213,7 @@ class Discovery(Recipe):
     def stages(values: Record) -> list[Stage]:
         sources, target = bool(values["sources_digest"]), bool(values["target"])
         learns = target and not values["trained"] and values["model"] != "vqvae"
+        grows = values["grows"] == "true"
         network, encoder = (values["front_end"] == kind for kind in ("network", "encoder"))
         search = """model front_end prior_digest max_units units merge_threshold acoustic_scale
             durations decays sharp_edges subset_iterations subset_minutes seed"""
@@ -251,11 +278,15 @@ class Discovery(Recipe):
             Stage(
                 "4",
                 "prepare the target",
-                "target_digest feature_extractor_digest mel_bins normalise channel "
-                "tier speakers exclude_speakers",
+                "feature_extractor_digest mel_bins normalise channel"
+                + f" {_GROWING}" * (not grows),
                 "2" * (encoder and sources),
                 ["data/target/cmvn.scp"],
-                [Files("data/target", f"{DATA}|{FEATURES}")],
+                [
+                    Files(
+                        "data/target", rf"(added/\d+/)?({DATA}|{FEATURES}|kept-.*|utterances\.ctm)"
+                    )
+                ],
                 wanted=target,
             ),
             Stage(
@@ -289,10 +320,20 @@ class Discovery(Recipe):
                 wanted=target,
             ),
             Stage(
+                "7.more",
+                "follow the changes in the recordings",
+                _GROWING,
+                "7",
+                [],
+                [Files("", r"scores\.json|report\.html")],
+                wanted=grows,
+                amends="4",
+            ),
+            Stage(
                 "8",
                 "score",
                 "ref_digest ref_tier",
-                "7",
+                "7 7.more",
                 ["scores.json"],
                 wanted=target and bool(values["ref"]),
             ),
@@ -300,9 +341,8 @@ class Discovery(Recipe):
                 "9",
                 "write the annotations",
                 "",
-                "7",
+                "7 7.more",
                 ["eaf", "textgrid"],
-                [Files("export", LOGS)],
                 wanted=target,
                 keeps_results=True,
             ),
@@ -310,7 +350,7 @@ class Discovery(Recipe):
                 "10",
                 "write the report",
                 "report_speech",
-                "7 8",
+                "7 7.more 8",
                 ["report.html"],
                 [Files("log", r"report\.1\.log")],
                 wanted=target,
@@ -318,8 +358,16 @@ class Discovery(Recipe):
         ]
 
     @staticmethod
-    def fetch(values: Record, planned: Sequence[str]) -> str:
-        if values["front_end"] != "encoder" or not {"2", "4"} & set(planned):
+    def prepare(values: Record, planned: Sequence[str]) -> str:
+        exp = Experiment(Path(values["exp"]))
+        if planned:
+            paths = {
+                name: values[name] and str(Path(values[name]).absolute()) for name in _REFERENCE
+            }
+            write_text(exp.records / "reference.json", json.dumps(paths))
+        if {"4", "7.more"} & set(planned):
+            drop_outdated_alignment(exp, values["exclude_speakers"])
+        if values["front_end"] != "encoder" or not {"2", "4", "7.more"} & set(planned):
             return ""
         if "2" in planned:
             return weights_in(values["encoder"]).fetch(values["encoder"])
@@ -334,3 +382,11 @@ class Discovery(Recipe):
                 "open %s; files for Praat and ELAN are beside it, in textgrid/ and eaf/", exp.report
             )
         return exp.scores.read_text() if values["ref"] and exp.record("8") is not None else ""
+
+
+def reference_of(exp: Experiment) -> dict[str, str]:
+    """The files with which the latest run was scored, if they are known and still there."""
+    record = exp.records / "reference.json"
+    paths = json.loads(record.read_bytes()) if record.exists() else {}
+    there = paths and all(Path(one).exists() for one in paths.values())
+    return paths if there else dict.fromkeys(_REFERENCE, "")

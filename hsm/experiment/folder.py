@@ -37,6 +37,14 @@ class Experiment:
         self.units = self.root / "units.ctm"
         self.scores = self.root / "scores.json"
         self.report = self.root / "report.html"
+        self.names = self.root / "names"
+        self.offered_names = self.names / "offered.txt"
+        self.earlier_units = self.names / "earlier.ctm"  # while the units are learned again
+
+    @property
+    def alignment(self) -> Experiment:
+        """The work of hsm-align and hsm-transcribe, whose results join ours."""
+        return Experiment(self.root / "alignment")
 
     def skipped_lists(self) -> list[Path]:
         lists = sorted(self.root.glob("data/*/skipped.txt")) + sorted(
@@ -57,16 +65,10 @@ class Experiment:
         records = (self.record(path.stem) or {} for path in sorted(self.records.glob("*.done")))
         return next((record[name] for record in records if name in record), "")
 
-    @property
-    def is_alignment(self) -> bool | None:
-        """Whether it is of hsm-align or hsm-transcribe; None before any stage."""
-        records = [path.read_text() for path in self.records.glob("[0-9]*")]
-        return any(one.startswith("drafting=") for one in records) if records else None
-
     def was_begun(self, key: str) -> bool:
         return any(self.record(key, state) is not None for state in ("done", "started", "stale"))
 
-    def begin(self, stage: Stage, settings: Record, dependents: Iterable[Stage]) -> None:
+    def clear(self, stage: Stage, dependents: Iterable[Stage]) -> None:
         """The records go first, the latest first, so that nothing half removed looks finished."""
         for key in reversed([stage.key, *(one.key for one in dependents)]):
             for state in ("done", "started"):
@@ -76,10 +78,19 @@ class Experiment:
             path.unlink(missing_ok=True)
             with suppress(OSError):  # it stops at the first folder that holds anything
                 os.removedirs(path.parent)
+
+    def begin(self, stage: Stage, settings: Record, dependents: Iterable[Stage]) -> None:
+        self.clear(stage, dependents)
         self._write_record(stage.key, "started", settings)
 
-    def finish(self, key: str) -> None:
-        (self.records / f"{key}.started").replace(self.records / f"{key}.done")
+    def finish(self, stage: Stage) -> None:
+        started = self.records / f"{stage.key}.started"
+        if stage.amends:
+            amended = (self.record(stage.amends) or {}) | (self.record(stage.key, "started") or {})
+            self._write_record(stage.amends, "done", amended)
+            started.replace(started.with_suffix(".stale"))
+        else:
+            started.replace(started.with_suffix(".done"))
 
     def check_apart(self, inputs: Iterable[Path], cleared: Iterable[Path]) -> None:
         """No input may hold the experiment, nor lie where its stages write."""

@@ -17,8 +17,6 @@ class Plan:
     def stages_to_run(self) -> list[Stage]:
         """Whatever must be refused is refused here, before any work."""
         first, last = int(self.values["stage"] or -1), int(self.values["stop_stage"] or 99)
-        if self.exp.is_alignment not in (None, "drafting" in self.values):
-            raise HsmError(f"{self.exp.root}: holds another kind of run; choose another --exp")
         wanted = [one for one in self.stages if one.wanted and one.number <= last]
         # Asked to redo a stage whose settings have changed, redo only what depends on it.
         redo_all = first >= 0 and not any(
@@ -33,9 +31,12 @@ class Plan:
                 chosen.append(stage)
         return chosen
 
+    def stage(self, key: str) -> Stage:
+        return next(one for one in self.stages if one.key == key)
+
     def begin(self, key: str) -> str:
         """Returns what to tell the user."""
-        stage = next(one for one in self.stages if one.key == key)
+        stage = self.stage(key)
         if self.exp.record(key, "started") == self._settings(stage):
             return f"stage {stage.number}: {stage.name}, resumed"
         self.exp.begin(stage, self._settings(stage), self._dependents(stage))

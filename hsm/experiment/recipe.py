@@ -1,6 +1,8 @@
 """What the recipes share in checking their options and inputs, before any work starts."""
 
 import logging
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
@@ -41,8 +43,8 @@ class Recipe:
         raise NotImplementedError
 
     @staticmethod
-    def fetch(values: Record, planned: Sequence[str]) -> str:
-        """Gets the weights that these stages need, before any job does; returns their folder."""
+    def prepare(values: Record, planned: Sequence[str]) -> str:
+        """What must precede these stages. Fetches any weights, and returns their folder."""
         raise NotImplementedError
 
     @staticmethod
@@ -105,6 +107,11 @@ class Recipe:
             if name in names and name not in used and value != self.options.setting(name).default
         ]
         self.found["ignored"] = ", ".join(ignored)
+
+
+def recipe_environment() -> dict[str, str]:
+    """In which the scripts use this Python."""
+    return os.environ | {"HSM_PYTHON": sys.executable}
 
 
 def fetch_for(model: str, values: Record) -> str:

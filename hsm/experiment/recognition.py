@@ -204,7 +204,7 @@ class Recognition(Recipe):
         return stages
 
     @staticmethod
-    def fetch(values: Record, planned: Sequence[str]) -> str:
+    def prepare(values: Record, planned: Sequence[str]) -> str:
         return fetch_for(values["prior"], values) if {"0", "7"} & set(planned) else ""
 
     @staticmethod

@@ -9,6 +9,7 @@ LOGS = r"log/([a-z]+(\.\d+)+\.log|q/.*)|\.work/.*"
 DATA = (
     r"(mfcc/\d+/)?(wav\.scp|segments|utt2spk|spk2utt|utt2num_frames|mfcc\.scp)|recordings\.json"
     r"|mfcc/(\d+/mfcc|cmvn)\.ark(\.json)?|mfcc/\d+/skipped|cmvn\.scp|skipped(_files)?\.txt"
+    r"|stamps|analysed|surveys\.json"
     rf"|log/speech\.\d+\.json|{LOGS}"
 )
 TRANSCRIPTS = r"text|lexicon\.txt"
@@ -45,6 +46,7 @@ class Stage(NamedTuple):
     wanted: bool = True  # by this run
     trains: bool = False  # then it is replaced only on request
     keeps_results: bool = False  # since the user may edit them
+    amends: str = ""  # the stage whose record takes its settings when it ends
 
     @property
     def number(self) -> int:

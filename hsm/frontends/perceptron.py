@@ -53,6 +53,15 @@ class Perceptron:
             values += bias
         return values
 
+    def followed_by(self, rows: np.ndarray) -> Perceptron:
+        """With a linear layer, (outputs, inputs + 1), folded into its last."""
+        (weight, bias), last = self.layers[-1], len(self.layers) - 1
+        folded = {
+            f"weight{last}": weight @ rows[:, :-1].T,
+            f"bias{last}": rows @ np.append(bias, np.float32(1)),
+        }
+        return Perceptron(self.tensors | folded)
+
     def save(self, path: Path) -> None:
         save_tensors(path, "network", {}, self.tensors)
 

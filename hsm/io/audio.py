@@ -118,6 +118,23 @@ def read_audio(source: str, rate: int, channel: int | None = None) -> np.ndarray
     return np.concatenate(list(Audio(source, rate, channel)))
 
 
+def read_stretch(
+    source: str, rate: int, first: int, last: int, channel: int | None
+) -> np.ndarray | None:
+    """The samples from `first` to `last` at that rate, or None unless the file is a plain one."""
+    parts = parts_of(Path(source)) if is_file_name(source) else []
+    if len(parts) != 1 or parts[0].overruns or not (sound := _open_uncompressed(Path(source))):
+        return None
+    with sound:
+        start, end = (round(one * sound.samplerate / rate) for one in (first, last))
+        sound.seek(min(start, sound.frames))
+        block = sound.read(end - start, "float32", always_2d=True)
+        if not len(block):
+            return np.zeros(0, np.float32)
+        mono = Downmix()(block[:, channel - 1 : channel] if channel else block)
+        return soxr.resample(mono, sound.samplerate, rate)
+
+
 @contextmanager
 def _as_file(source: str) -> Iterator[Path]:
     """Decoders need to seek, so a command's output is spooled to disk."""

@@ -20,6 +20,14 @@ class Segment(NamedTuple):
     label: str
     confidence: float | None = None
 
+    def joined(self, following: Segment) -> Segment:
+        """With the confidence of both, by their lengths."""
+        confidence = following.confidence
+        if confidence is not None and self.confidence is not None:
+            share = (following.start - self.start) / (following.end - self.start)
+            confidence += share * (self.confidence - confidence)
+        return Segment(self.start, following.end, self.label, confidence)
+
 
 def read_ctm(name: Path | str, only: Container[str] | None = None) -> dict[str, list[Segment]]:
     """The segments of each id, or of those in `only`, in time order.

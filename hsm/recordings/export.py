@@ -62,7 +62,7 @@ def _dependents(tier: Tier, hints: Mapping[str, Sequence[str]]) -> list[Tier]:
     name = (
         tier.name.removesuffix("s") + " confidence" if tier.name.endswith("words") else "confidence"
     )
-    symbols = [joined.get(one.label, "") for one in tier.segments]
+    symbols = [joined.get(one.label, "") * (tier.name == "units") for one in tier.segments]
     return [*beside("IPA hints", symbols), *beside(name, sureness)]
 
 

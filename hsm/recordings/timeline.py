@@ -41,11 +41,7 @@ def join_parts(parts: Iterable[Part], pauses: Iterable[Span]) -> list[Segment]:
     line: list[Segment] = []
     for one in without_overlaps(placed):
         if line and one.label == line[-1].label == SILENCE and one.start == line[-1].end:
-            before, confidence = line.pop(), one.confidence
-            if confidence is not None and before.confidence is not None:
-                share = (one.start - before.start) / (one.end - before.start)
-                confidence += share * (before.confidence - confidence)
-            one = Segment(before.start, one.end, SILENCE, confidence)
+            one = line.pop().joined(one)
         line.append(one)
     return line
 

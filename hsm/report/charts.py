@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from hsm.acoustic import Acoustic
-from hsm.report.inventory import Unit
 from hsm.scoring.frames import PairedFrames
 
-_MAP_SIZE = np.array([1000, 480])
+_MAP_SIZE = np.array([1000, 420])
 _MOST_LABELS = 120  # on each side of the matrix
 _MOST_POINTS = 500
 
 
-def unit_map(acoustic: Acoustic, units: Sequence[Unit]) -> list[tuple[Unit, float, float, float]]:
+def unit_map(
+    acoustic: Acoustic, units: Sequence[str], shares: Sequence[float]
+) -> list[list[float]]:
     """Each unit's x, y and radius: two principal components of its mean, nudged apart."""
     if not units:
         return []
@@ -24,18 +25,18 @@ def unit_map(acoustic: Acoustic, units: Sequence[Unit]) -> list[tuple[Unit, floa
     variances = -0.5 / np.minimum(rows[:, size:-1], -1e-9)  # a hybrid's rows have no x^2
     means = rows[:, :size] * variances / np.sqrt(variances.mean(axis=0))
     means = topology.sum_by_unit(means) / topology.sum_by_unit(np.ones((len(rows), 1)))
-    means = means[[topology.units.index(unit.name) for unit in units]]
+    means = means[[topology.units.index(unit) for unit in units]]
     left, _, _ = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
     places = np.column_stack([left, np.zeros(len(units))])[:, :2]
     places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9) * _MAP_SIZE
-    radii = 13 + 55 * np.sqrt(np.minimum([unit.share for unit in units], 0.15))
+    radii = 13 + 55 * np.sqrt(np.minimum(shares, 0.15))
     for _ in range(60):
         apart = places[:, None] - places
         distance = np.maximum(np.linalg.norm(apart, axis=2), 1e-6)
         overlap = np.maximum(radii[:, None] + radii + 2 - distance, 0)
         places += (apart * (overlap / distance / 2)[..., None]).sum(axis=1)
         places = places.clip(radii[:, None] + 2, _MAP_SIZE - radii[:, None] - 2)
-    return list(zip(units, *np.round([*places.T, radii], 1).tolist(), strict=True))
+    return np.column_stack([places, radii]).round(1).tolist()
 
 
 def training_curve(log: Path) -> list[tuple[int, float]]:
@@ -57,5 +58,7 @@ def unit_phone_matrix(frames: PairedFrames) -> dict[str, Any]:
     return {
         "phones": [frames.phones[one] for one in phones],
         "units": [frames.units[one] for one in units],
-        "cells": [(row, column, shares[row, column]) for row, column in np.argwhere(shares > 0.02)],
+        "cells": [
+            (*cell, round(float(shares[*cell]), 2)) for cell in np.argwhere(shares > 0.02).tolist()
+        ],
     }

@@ -1,97 +1,115 @@
 """What each unit is like, and which stretches of speech show it."""
 
-import heapq
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
-from hsm.data.directory import DataDirectory
-from hsm.io.ctm import SILENCE, Segment
+from hsm.io.ctm import SILENCE
+from hsm.phonetics.measure import measure_all
+from hsm.project.project import Project
+from hsm.settings.table import default_of
 
-_EXAMPLES = 3
-_CONTEXT = 0.35  # seconds on each side
-_LONGEST_EXAMPLE = 1.0
-_EXCERPTS = 4
-_EXCERPT_SECONDS = 2.5
+type Json = dict[str, Any]
+
 _SECONDS_TO_READ = 3600  # audio is decoded from its start, so early examples are preferred
+_SECONDS_TO_MEASURE = 360
+_MOST_MEASURED = 60  # tokens of a unit on a chart
 
 
-class Clip(NamedTuple):
-    """Never reaches outside its utterance, where a speaker who was left out may be talking."""
+class Inventory:
+    """Every token of a project's units, as columns. Times count from the recording's start."""
 
-    recording: str
-    start: float
-    end: float
-    segments: tuple[Segment, ...]  # those to show, in seconds of the clip
-
-
-class Unit(NamedTuple):
-    name: str
-    share: float  # of the time that is not silence
-    occurrences: int
-    durations: list[float]  # the 10th, 50th and 90th percentiles
-    examples: list[Clip]
-
-
-def inventory(data: DataDirectory, decoded: Mapping[str, list[Segment]]) -> list[Unit]:
-    """The commonest unit first."""
-    uses: dict[str, list[tuple[str, Segment]]] = {}
-    for key, segments in decoded.items():
-        for one in segments:
-            if one.label != SILENCE:
-                uses.setdefault(one.label, []).append((key, one))
-    speech = sum(one.end - one.start for listed in uses.values() for _, one in listed)
-    reach = max(_SECONDS_TO_READ / len(data.recordings), 120)
-    units = []
-    for name, listed in uses.items():
-        lengths = np.array([one.end - one.start for _, one in listed])
-        durations = np.percentile(lengths, [10, 50, 90]).tolist()
-        # Typical: sure, and of about the median length. Each utterance offers its best.
-        oddness = abs(np.log(lengths / durations[1])).tolist()
-        best: dict[str, tuple[float, str, Segment]] = {}
-        for odd, (key, one) in zip(oddness, listed, strict=True):
-            cost = odd - 2 * (one.confidence or 0) + 2 * (data.utterances[key].start > reach)
-            if key not in best or cost < best[key][0]:
-                best[key] = cost, key, one
-        examples = [
-            _clip(data, key, decoded[key], one.start - _CONTEXT, _context_end(one), [one])
-            for _, key, one in heapq.nsmallest(_EXAMPLES, best.values())
+    def __init__(self, project: Project) -> None:
+        self._data, segments = project.target.data, project.segments
+        self._keys = list(segments)
+        spoken = [
+            (number, *one)
+            for number, own in enumerate(segments.values())
+            for one in own
+            if one.label != SILENCE
         ]
-        units.append(Unit(name, lengths.sum() / speech, len(listed), durations, examples))
-    return sorted(units, key=lambda unit: -unit.share)
-
-
-def excerpts(data: DataDirectory, decoded: Mapping[str, list[Segment]]) -> list[Clip]:
-    """From all through the corpus, preferring utterances that are full of speech and early."""
-    clips = []
-    for group in np.array_split(sorted(decoded), min(_EXCERPTS, len(decoded))):
-        key = max(
-            group.tolist(),
-            key=lambda key: (min(len(decoded[key]), 25), -data.utterances[key].start),
+        utterances, starts, ends, labels, confidences = (
+            zip(*spoken, strict=True) if spoken else [()] * 5
         )
-        segments = decoded[key]
-        start = next((one.start for one in segments if one.label != SILENCE), 0) - 0.1
-        clips.append(_clip(data, key, segments, start, start + _EXCERPT_SECONDS, segments))
-    return clips
+        self._utterance, self._sureness = np.array(utterances, int), np.array(confidences, float)
+        offsets = np.array([self._data.utterances[key].start for key in self._keys])[
+            self._utterance
+        ]
+        self._start, self._end = offsets + starts, offsets + ends
+        names = {name: number for number, name in enumerate(dict.fromkeys(labels))}
+        numbers = np.fromiter(map(names.__getitem__, labels), int)
+        self._tokens = {name: np.flatnonzero(numbers == number) for name, number in names.items()}
+        self._late = offsets > max(_SECONDS_TO_READ / len(self._data.recordings), 120)
+        self.seconds = float((self._end - self._start).sum())
+
+    def units(self) -> list[Json]:
+        """The commonest first."""
+        found = []
+        for name, tokens in self._tokens.items():
+            lengths = self._end[tokens] - self._start[tokens]
+            durations = (1000 * np.percentile(lengths, [10, 50, 90])).round().tolist()
+            share = round(float(lengths.sum()) / self.seconds, 5)
+            found.append(
+                {"name": name, "share": share, "count": len(tokens), "durations": durations}
+            )
+        return sorted(found, key=lambda unit: -unit["share"])
+
+    def tokens(self, name: str, part: slice, *, typical: bool = True) -> list[Json]:
+        """In order of time, or the typical first: sure, of the usual length, and far apart."""
+        tokens = self._tokens.get(name, np.zeros(0, int))
+        if typical and len(tokens):
+            logs = np.log(self._end[tokens] - self._start[tokens])
+            costs = abs(logs - np.median(logs)) - 2 * np.nan_to_num(self._sureness[tokens])
+            tokens = tokens[np.argsort(costs + 2 * self._late[tokens], kind="stable")]
+            is_first = np.zeros(len(tokens), bool)
+            is_first[np.unique(self._utterance[tokens], return_index=True)[1]] = True
+            tokens = np.r_[tokens[is_first], tokens[~is_first]]
+        return [self._token(one) for one in tokens[part].tolist()]
+
+    def _token(self, index: int) -> Json:
+        key = self._keys[self._utterance[index]]
+        start, end = (round(float(one[index]), 2) for one in (self._start, self._end))
+        utterance = self._data.utterances[key]
+        place = {"recording": utterance.recording, "start": start, "end": end}
+        return place | {"utterance": key, "speaker": utterance.speaker}
 
 
-def _context_end(segment: Segment) -> float:
-    return min(segment.end, segment.start + _LONGEST_EXAMPLE) + _CONTEXT
-
-
-def _clip(
-    data: DataDirectory,
-    key: str,
-    segments: list[Segment],
-    start: float,
-    end: float,
-    shown: list[Segment],
-) -> Clip:
-    start, end, utterance = max(start, 0), min(end, segments[-1].end), data.utterances[key]
-    inside = tuple(
-        one._replace(start=max(one.start - start, 0), end=min(one.end, end) - start)
-        for one in shown
-        if one.end > start and one.start < end
+def sample_measures(project: Project) -> dict[str, list[Json]]:
+    """By unit, before any names: some tokens' pitch contours, and F1 and F2 in their middle."""
+    data = project.target.data
+    segments = project.unnamed_units if project.found else project.segments
+    # From the starts of recordings, and among those, from all through the corpus.
+    ranks = dict(zip(segments, np.random.default_rng(0).random(len(segments)), strict=True))
+    chosen, seconds = {}, 0.0
+    for key in sorted(segments, key=lambda key: (data.utterances[key].start // 30, ranks[key])):
+        if seconds < _SECONDS_TO_MEASURE:
+            chosen[key], seconds = segments[key], seconds + segments[key][-1].end
+    measured = dict(
+        measure_all(data, chosen, channel=project.channel, ceiling=default_of("ceiling"))
     )
-    return Clip(utterance.recording, utterance.start + start, utterance.start + end, inside)
+    found: dict[str, list[Json]] = {}
+    for key in filter(measured.__contains__, chosen):
+        utterance, (_, pitch, formants) = data.utterances[key], measured[key]
+        for one, contour, middle in zip(chosen[key], pitch, formants[:, 1, :2], strict=True):
+            if (
+                one.label != SILENCE
+                and len(own := found.setdefault(one.label, [])) < _MOST_MEASURED
+            ):
+                start, end = (round(utterance.start + time, 2) for time in one[:2])
+                place = {"recording": utterance.recording, "start": start, "end": end}
+                own.append(place | {"pitch": _whole(contour), "formants": _whole(middle)})
+    return found
+
+
+def under_names(
+    measures: Mapping[str, list[Json]], names: Mapping[str, str]
+) -> dict[str, list[Json]]:
+    named: dict[str, list[Json]] = {}
+    for unit, own in measures.items():
+        named.setdefault(names.get(unit, unit), []).extend(own)
+    return named
+
+
+def _whole(values: Iterable[float]) -> list[int | None]:
+    return [None if np.isnan(one) else round(one) for one in values]

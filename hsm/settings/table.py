@@ -151,7 +151,7 @@ SETTINGS: dict[str, Setting] = {
     ),
     # Aligning and drafting
     "spelling": Setting(None, _FILE, "Lines of `letters phones`, or a CLDF orthography profile"),
-    "aligner_iterations": Setting(2, _SOME, "Iterations that adapt the phones to the speech"),
+    "aligner_iterations": Setting(3, _SOME, "Iterations that adapt the phones to the speech"),
     "pronunciations": Setting(None, _FILE, "Lines of `word phones`, which outrank the spelling"),
     # The paper's experiments
     "table_rows": Setting(
@@ -182,6 +182,8 @@ SETTINGS: dict[str, Setting] = {
     "words": Setting(
         None, text("CTM"), "The words of a forced alignment, whose phones the units are"
     ),
+    "names": Setting(True, FLAG, "Write the names that hsm-name-units gave the units"),
+    "ceiling": Setting(5500, whole(3000, 8000), "The highest formant, in Hz; 5000 suits most men"),
     "drafting": Setting(False, FLAG, "Take the speech that has no transcript too"),
     "wide": Setting(False, FLAG, "Keep all the encoder's directions, from which drafts are made"),
     "hybrid": Setting(False, FLAG, "Make the network a recogniser, in place of Gaussians"),

@@ -1,5 +1,6 @@
 """What an IPA symbol sounds like, as far as finding the nearest of some others needs."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
@@ -36,6 +37,7 @@ _VOWELS = {
 _VOICING = 1.2
 _MARK = 0.25  # the distance for each diacritic that only one of two phones has
 TIES = "\u0361\u035c"
+_AFFRICATE = re.compile("^([tdp])(?=[szʃʒɕʑʂʐf])")
 _SILENT_MARKS = "\u032a\u031f\u0320\u033a\u033b"  # dental and the like, which few lexicons agree on
 
 
@@ -84,3 +86,8 @@ def distances(phone: str, others: Sequence[str]) -> np.ndarray:
         row[:] = [np.linalg.norm(_CHART[letters[end]] - _CHART[theirs[end]]) for end in (0, -1)]
         row += row.mean() / 4 + _MARK * (len(marks ^ their_marks) + abs(len(letters) - len(theirs)))
     return result
+
+
+def broad(phone: str) -> str:
+    """Without length and dental marks, on which few lexicons agree, and with an affricate's tie."""
+    return _AFFRICATE.sub("\\1\u0361", phone.replace("\u032a", "").replace("ː", ""))

@@ -5,13 +5,13 @@ ensure_environment "" "$@"
 ask recipe "$recipe" "$@"
 open_experiment
 start_server
-placed=$exp/data/placed aligner=$exp/aligner.mdl dir=$exp/decode
+placed=$exp/data/placed aligner=$exp/final.mdl dir=$exp/decode out=${exp%/*}
 part="$dir/.work/{job}"
 
 if stage 0; then
   find_speech "$target" "$data"
   options_for tier speakers exclude_speakers channel spelling lexicon drafting
-  hsm-import-transcripts "${options[@]}" ${files[@]+"${files[@]}"} "$target" "$data" "$exp/letters.csv"
+  hsm-import-transcripts "${options[@]}" ${files[@]+"${files[@]}"} "$target" "$data" "$out/letters.csv"
 fi
 
 if stage 1; then
@@ -40,8 +40,8 @@ if stage 3; then
     "$aligner" "$data" "$placed/text" "scp:$part.scp" "$part".{phones.ctm,words.ctm,fits}
   check_skipped "$placed/utt2num_frames" "$part.skipped" "$dir/skipped.txt"
   for name in phones.ctm words.ctm fits; do merge_jobs "$dir/$name" "$part.$name"; done
-  hsm-gather-results --ctm {"$dir","$exp"}/phones.ctm --ctm {"$dir","$exp"}/words.ctm \
-    --fits "$placed/text" "$dir/fits" "$exp/fit.csv" "$data"
+  hsm-gather-results --ctm {"$dir","$out"}/phones.ctm --ctm {"$dir","$out"}/words.ctm \
+    --fits "$placed/text" "$dir/fits" "$out/fit.csv" "$data"
   rm -r "$dir/.work"
 fi
 
@@ -59,9 +59,9 @@ if stage 5; then
       "$aligner" "$exp/drafter/final.mdl" "scp:$data/cmvn.scp" "scp:$part.scp" "$part.ctm"
     merge_jobs "$dir/draft.ctm" "$part.ctm"
   fi
-  hsm-gather-results --ctm {"$dir","$exp"}/draft.ctm "$data"
+  hsm-gather-results --ctm {"$dir","$out"}/draft.ctm "$data"
   rm -r "$dir/.work"
 fi
 
-if stage 6; then export_annotations "$exp" "$dir/phones.ctm" hsm-export-alignment "$data" "$dir"; fi
+if stage 6; then export_annotations "$out" "$dir/phones.ctm" hsm-export-project "$out"; fi
 finish

@@ -38,8 +38,15 @@ finish() {
   running=${1:-}
 }
 
-# place_units DATA CTM OUT: for a folder of recordings, times count from each one's start.
-place_units() { if [ -f "$1/recordings.json" ]; then hsm-place-units "$@"; else write_file "$3" <"$2"; fi; }
-
 # save_output FILE command...
 save_output() { local output && output=$("${@:2}") || exit; write_file "$1" <<<"$output"; }
+
+score_units() {
+  save_output "$exp/scores.json" hsm-score --tier "$ref_tier" --phone-map "$phone_map" \
+    ${exclude_speakers:+--analysed-only} "$ref" "$exp/units.ctm"
+}
+
+write_report() {
+  launch --mem "$(memory_for "$exp/units.ctm" 400)" 1 "$exp/log/report" hsm-make-report --speech "$report_speech" \
+    --ref "$ref" --tier "$ref_tier" --phone-map "$phone_map" "$exp" "$exp/report.html"
+}

@@ -1,0 +1,1 @@
+"""Pitch, formants and intensity, by the methods and with the defaults of Praat."""

@@ -1,0 +1,1 @@
+"""A finished experiment, and what a linguist does with it."""

@@ -1,0 +1,1 @@
+"""Finding the places where something is said again."""
