@@ -20,6 +20,7 @@ from benchmarks.workload import Workload
 from hsm.data.directory import DataDirectory
 
 TOOLS = sorted(path.name for path in ROOT.glob("bin/hsm-*"))
+_UNTIMED = {"hsm-browse", "hsm-train-hints"}  # benchmarks.workbench and prior_cost cover these
 _SIZES = ("one", "tenth", "all", "tenfold")
 _PRETRAINED = "facebook/wav2vec2-base-960h"
 
@@ -39,7 +40,7 @@ def time_help(_: Workload) -> None:
 def time_tools(work: Workload) -> None:
     """A tool that runs several times is shown by its slowest."""
     columns = {size: _costs(work, size) for size in ("tenth", "one", "all", "tenfold")}
-    if missed := set(TOOLS).difference(*columns.values()):
+    if missed := set(TOOLS).difference(_UNTIMED, *columns.values()):
         raise RuntimeError(f"nothing times {sorted(missed)}")
     print_heading(
         "CPU s / peak MB", *(_duration(work.folder / size / "exp/data/target") for size in _SIZES)
@@ -69,8 +70,9 @@ def _costs(work: Workload, size: str) -> dict[str, Cost]:
     env = os.environ | {"PYTHONPATH": search_path, "HSM_TIMINGS": str(timings)}
 
     # One utterance is too little to learn from, so that run applies the tenth's model.
-    trained = ("--trained", work.folder / "tenth/exp/final.mdl") if size == "one" else ()
-    recipe = measure("hsm-run", "--nj", 1, "--target", data, "--exp", exp, *trained, env=env)
+    trained = ("--trained", work.folder / "tenth/exp/final.mdl")
+    model = trained if size == "one" else ("--prior", "light")
+    recipe = measure("hsm-run", "--nj", 1, "--target", data, "--exp", exp, *model, env=env)
     print(
         f"\nThe recipe on {size}, report included:",
         cost_in_words(recipe.seconds, exp / "data/target"),
@@ -79,6 +81,8 @@ def _costs(work: Workload, size: str) -> dict[str, Cost]:
         measure(*command, env=env)
 
     costs: dict[str, Cost] = {}
+    if size == "tenth":
+        costs |= {str(one[0]): measure(*one, env=env) for one in _of_a_project(work, exp, out)}
     for tool, seconds, peak in map(str.split, timings.read_text().splitlines()):
         before = costs.get(tool, Cost(0, 0))
         costs[tool] = Cost(max(before.seconds, float(seconds)), max(before.peak, float(peak)))
@@ -118,6 +122,27 @@ def _outside_the_recipe(work: Workload, size: str, exp: Path, out: Path) -> Iter
     if size == "one":
         yield "hsm-compute-layer", _PRETRAINED, data, f"ark:{out}/layer.ark"
         yield from _without_speech(work, out)
+
+
+def _of_a_project(work: Workload, exp: Path, out: Path) -> Iterator[Command]:
+    """The recipes after hsm-run, and what is trained for the encoder."""
+    data, aligned = work.data("tenth"), out / "aligned"
+    for recipe in ("hsm-align", "hsm-transcribe"):
+        yield recipe, "--nj", 1, "--target", data, "--exp", aligned
+    target, model = aligned / "alignment/data/target", aligned / "alignment/final.mdl"
+    yield "hsm-place-words", model, target, out / "placed"
+    frames = (f"scp:{target}/{name}.scp" for name in ("cmvn", "mfcc"))
+    yield "hsm-draft-words", model, model.with_name("drafter") / "final.mdl", *frames, out / "draft"
+    key = next(iter(DataDirectory.load(data).utterances))
+    (out / "queries").write_text(f"word {key} 1 1.5\n")
+    (out / "names").write_text("")
+    yield "hsm-search", exp, out / "queries"
+    yield "hsm-measure", "--nj", 1, exp, out / "table.csv"
+    yield "hsm-name-units", "--nj", 1, exp, out / "names"
+    yield "hsm-select-new", exp
+    decoded = exp / "final.mdl", exp / "data/target", exp / "decode/utterances.ctm"
+    yield "hsm-export-annotations", *decoded, out / "textgrid", out / "eaf"
+    yield "hsm-train-encoder", work.monophones(), work.features("tenth"), out / "head"
 
 
 def _served(exp: Path, out: Path) -> Iterator[Command]:

@@ -62,14 +62,16 @@ def ten_hours(folder: Path, work: Path, options: list[str]) -> None:
     for number in range(1, 10):
         (work / f"audio/{number}.wav").hardlink_to(work / "audio/0.wav")
     command = [RUN, "--target", work / "audio", "--exp", work / "exp", *options]
-    process, peak = psutil.Popen(list(map(str, command))), 0
+    process, peak, largest = psutil.Popen(list(map(str, command))), 0, 0
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(one.memory_info().rss for one in process.children(recursive=True)))
+            sizes = [one.memory_info().rss for one in process.children(recursive=True)]
+            peak, largest = max(peak, sum(sizes)), max([largest, *sizes])
         time.sleep(0.1)
     if process.returncode:
         sys.exit(process.returncode)
     print(f"peak memory of all processes together: {peak / 1e9:.2f} GB")
+    print(f"and of the largest: {largest / 1e9:.2f} GB")
     print(f"report.html: {(work / 'exp/report.html').stat().st_size / 1e6:.1f} MB")
 
 

@@ -127,7 +127,8 @@ async function timeline(place, hintsOf) {
   }
 
   const length = selection && selection[1] - selection[0];
-  await (selection ? show(selection[0] + length / 2, Math.max(2.5, 2 * length)) : extent.outline ? show(extent.first + 2.5, 5) : show(0, WIDEST));
+  const legible = innerWidth / 500; // seconds in which a unit has room for its name
+  await (selection ? show(selection[0] + length / 2, Math.max(legible, 2 * length)) : extent.outline ? show(extent.first + legible, 2 * legible) : show(0, WIDEST));
   return [
     html("h2", {}, extent.recording),
     overview,
