@@ -3,7 +3,7 @@
 Usage: python-hsm -m benchmarks.search EXP WORDS-CTM
 
 EXP is a finished run on a data directory. Each word of at least 4 letters that three utterances
-hold is a query: its first token of 0.25 s or more. The other utterances are ranked by their best hit.
+hold is a query: its first token of 0.25 s or more. The others are ranked by their best hit.
 """
 
 import sys

@@ -16,5 +16,6 @@ if [ "${front_end:=encoder}" = encoder ]; then
   [ -f "$work/noises.done" ] || "$HSM_ROOT/local/noises/prepare.py" ${from:+--from "$from"} "$work/noises"
   touch "$work/noises.done"
 fi
-options_for front_end encoder noises device cmd nj
-"$HSM_ROOT/run.sh" --sources "$(printf '%s ' "$work"/sources/*)" --exp "$work/$front_end" "${options[@]}"
+options_for front_end encoder device cmd nj
+"$HSM_ROOT/run.sh" --sources "$(printf '%s ' "$work"/sources/*)" --exp "$work/$front_end" \
+  --noises "$noises" "${options[@]}"

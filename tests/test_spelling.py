@@ -71,6 +71,9 @@ def test_rules_that_disagree_are_refused(tmp_path):
     (tmp_path / "rules").write_text("c k\nc s\n")
     with pytest.raises(HsmError, match='rules:2: "c" has other phones'):
         read_rules(tmp_path / "rules")
+    (tmp_path / "rules").write_text("ng,ŋ\n")
+    with pytest.raises(HsmError, match="rules:1: expected `letters phones`"):
+        read_rules(tmp_path / "rules")
 
 
 def test_an_arpabet_lexicon_starts_from_the_right_sounds():

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034  # the calling script shares these variables
 # The jobs that read a user's recordings, and those that write annotations for them.
 
 # find_speech SOURCE DATA: for a folder of recordings, sets $files to the options that give its pauses.
