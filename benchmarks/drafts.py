@@ -29,7 +29,7 @@ def main(work: Path, *folders: Path) -> None:
     found = read_ctm(work / "exp/draft.ctm")
     drafts = [as_drafted([one.label for one in found.get(key, [])]) for key in hidden]
     print("measured:", error_rates([as_drafted(text[key].fields) for key in hidden], drafts))
-    print("expected:", (work / "exp/drafter/errors.json").read_text(), end="")
+    print("expected:", (work / "exp/alignment/drafter/errors.json").read_text(), end="")
     print(f"{cost.seconds:.0f} CPU s, {cost.peak / 1e6:.0f} MB")
 
 

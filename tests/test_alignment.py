@@ -13,10 +13,12 @@ import torch
 from hsm.alignment import aligner, anchors
 from hsm.alignment.passages import Transcripts
 from hsm.annotations.files import read_tiers
+from hsm.annotations.textgrid import format_textgrid
+from hsm.annotations.tier import Tier
 from hsm.data.directory import DataDirectory
 from hsm.drafting.drafter import as_drafted, error_rates
 from hsm.drafting.search import best_letters, letter_model
-from hsm.io.ctm import read_ctm
+from hsm.io.ctm import Segment, read_ctm
 from hsm.recognition.ngrams import END, START, estimate
 from tests.builders import bursts, write_folder, write_sound
 from tests.conftest import require_program, run
@@ -117,6 +119,13 @@ def test_a_draft_is_a_transcript_only_by_its_name(imported):
     assert imported("--tier", "[dt]*", eaf=text) == [("ba", (0, 2))]
     assert imported("--tier", "tx,draft", eaf=text) == [("ba", (0, 2)), ("ko", (3, 5))]
     assert imported("--tier", "tx", "--drafting", "true") == [("ba", (0, 2)), (None, (2, 9))]
+
+
+def test_a_files_only_tier_is_its_transcript_unless_hsm_wrote_it(imported):
+    words = Tier("words", [Segment(1, 2, "ba")])
+    assert imported(TextGrid=format_textgrid([words], 9)) == [("ba", (1, 2))]
+    copy = [Tier("mine", [Segment(0, 3, "ko")]), words, words._replace(name="word confidence")]
+    assert imported(TextGrid=format_textgrid(copy, 9)) == [("ko", (0, 3))]
 
 
 def test_an_excluded_speaker_is_cut_out_of_passages_and_drafts(imported):

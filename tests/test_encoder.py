@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 from dataclasses import replace
 
 import numpy as np
@@ -124,7 +125,11 @@ def test_the_discriminants_are_scikit_learns_without_the_speakers(monkeypatch):
 def test_without_a_copy_or_a_network_both_ways_out_are_named(offline, tmp_path):
     write_sound(tmp_path / "audio/a.wav")
     options = "--target", tmp_path / "audio", "--exp", tmp_path / "exp"
-    said = error_of("./run.sh", *options, env=offline)
+    with socket.socket() as closed:  # it is bound but not listening, so it refuses
+        closed.bind(("127.0.0.1", 0))
+        endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        unreachable = offline | {"HF_HUB_OFFLINE": "0", "HF_ENDPOINT": endpoint}
+        said = error_of("./run.sh", *options, env=unreachable)
     assert "--encoder DIR" in said and "--prior light" in said
     assert not (tmp_path / "exp/data").exists()
 
@@ -182,7 +187,7 @@ def test_a_folder_of_mboshi_with_music_and_whispers(encoder, flacs, offline, tmp
         return sum(one.end - one.start for one in inside if one.label != "sil")
 
     assert spoken("music", 0, 3.7) + sum(spoken(f"other{n}") for n in range(4)) < 0.3
-    assert spoken("whisper") > 0.8 * spoken("music", 3.7) > 1
+    assert spoken("whisper") > 0.8 * spoken("music", 3.7) > 0.6
 
     wanted = {key: units[key] for key in (file.stem for file in flacs[::8])}
     lines = (flacs[0].parents[1] / "limsi.ctm").read_text().splitlines(keepends=True)

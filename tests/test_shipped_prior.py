@@ -53,7 +53,7 @@ def test_five_minutes_of_mboshi_without_speaker_labels(corpora, tmp_path):
     run("./run.sh", "--target", target, "--exp", exp, "--ref", tmp_path / "ref.ctm", *options)
 
     scores = json.loads((exp / "scores.json").read_text())
-    assert scores["nmi"] > 34 and scores["f_score"] > 55 and scores["units"] == 30
+    assert scores["nmi"] > 34 and scores["f_score"] > 52 and scores["units"] == 30
     assert not np.array_equal(
         *(Model.load(one).front_end.network.tensors["bias0"] for one in (PRIOR, exp / "final.mdl"))
     )

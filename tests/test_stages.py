@@ -38,7 +38,7 @@ def stages(tmp_path):
                 file.write(word)
             if made[-1] == fail:
                 break
-            plan.exp.finish(stage.key)
+            plan.exp.finish(stage)
         return made
 
     return call

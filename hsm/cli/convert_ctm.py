@@ -20,13 +20,19 @@ lazy from hsm.scoring.frames import frame_labels
 def convert_ctm(model_file: Path, ctm: str, out: str) -> None:
     """Write one unit number for each 10 ms, as a Kaldi archive (ark:...) or DiscoPhon's JSONL.
 
-    Silence is 0, the unit uN is N, and time that was not analysed is -1.
+    Silence is 0, the unit uN is N, and time that was not analysed is -1. A name that you gave
+    has the number of its first unit.
     """
-
-    units = Model.load(model_file).topology.units
+    model, frames = Model.load(model_file), {}
+    units = model.topology.units
     numbers = {name: number for number, name in enumerate(units)}
-    frames = {}
+    unit_named = {model.names.get(unit, unit): unit for unit in reversed(units)}
     for key, segments in read_ctm(ctm).items():
+        segments = (
+            [one._replace(label=unit_named.get(one.label, one.label)) for one in segments]
+            if model.names
+            else segments
+        )
         frames[key] = frame_labels(segments, numbers, f'{ctm}: "{key}"').astype(np.int32)
         if len(numbers) > len(units):
             raise HsmError(f'{ctm}: "{list(numbers)[len(units)]}" is not a unit of {model_file}')

@@ -24,7 +24,7 @@ from hsm.spelling.words import bare, is_note
 
 _STEP = 2  # frames
 _MARGIN = 30  # frames kept before the first loud one, and after the last
-_WEIGHT, _BONUS = 0.75, 1.5  # of the n-gram, and in nats for each letter
+_WEIGHT, _BONUS = 0.9, 1.0  # of the n-gram, and in nats for each letter
 _FEWEST_PASSES, _MOST_PASSES = 8, 40
 _STEPS_SEEN = 1_200_000  # as far as those allow
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 16, 150  # one utterance in so many

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import safetensors
 lazy import httpx2
-lazy from huggingface_hub import hf_hub_download
+lazy import huggingface_hub as hub
 
 from hsm.errors import HsmError
 from hsm.io.tensors import Tensors, checksum
@@ -30,8 +30,12 @@ class Weights:
             return Path(given).absolute()
         if not self.repository:
             raise HsmError("the model was trained with an encoder from a folder; give --encoder")
+        name, revision = self.repository, self.revision
         try:
-            return Path(hf_hub_download(self.repository, _FILE, revision=self.revision)).parent
+            if not isinstance(hub.try_to_load_from_cache(name, _FILE, revision=revision), str):
+                # This fails at once without a network, where the download tries for half a minute.
+                hub.get_hf_file_metadata(hub.hf_hub_url(name, _FILE, revision=revision))
+            return Path(hub.hf_hub_download(name, _FILE, revision=revision)).parent
         except (OSError, httpx2.HTTPError) as error:
             raise HsmError(
                 f"{self.repository}: is not on this machine, and cannot be downloaded "

@@ -17,7 +17,7 @@ from hsm.recordings.turns import SHORTEST, TurnFinder, on_frames
 from hsm.spelling.words import words_of
 
 LONGEST = 30.0  # seconds; a longer passage is cut at its pauses
-_OURS = re.compile(r"(.* - )?(draft|words|phones|units|IPA hints|(word )?confidence)(-\d+)?")
+_OURS = re.compile(r"(?:.* - )?(draft|words|phones|units|IPA hints|(?:word )?confidence)(?:-\d+)?")
 
 
 class Marked(NamedTuple):
@@ -47,7 +47,13 @@ class TranscriptFinder(TurnFinder):
     def chosen(self, tiers: Iterable[Tier]) -> list[Tier]:
         """A tier that hsm wrote counts only if it is named outright."""
         named = {nfc(one) for one in self.tier_patterns}
-        own = [one for one in tiers if nfc(one.name) in named or not _OURS.fullmatch(one.name)]
+        kinds = [(one, found[1] if (found := _OURS.fullmatch(one.name)) else "") for one in tiers]
+        is_copy = any(kind.endswith("confidence") for _, kind in kinds)  # people write "words" too
+        own = [
+            one
+            for one, kind in kinds
+            if nfc(one.name) in named or not (kind == "draft" or (kind and is_copy))
+        ]
         if self.tier_patterns:
             return super().chosen(own)
         return [
