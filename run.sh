@@ -16,8 +16,12 @@ open_experiment
 
 if stage 0; then
   hsm-pool-data --replace "${source_folders[@]}" "$source_data"
-  step make_mfcc --channel "" "$source_data"
-  step make_feats "$source_data"
+  if [ "$front_end" = given ]; then
+    launch --mem 2G 1 "$source_data/log/import" hsm-import-feats --pooled "${source_folders[@]}" "$source_data"
+  else
+    step make_mfcc --channel "" "$source_data"
+    step make_feats "$source_data"
+  fi
 fi
 
 if stage 1; then step train_monophones "$source_data" "$exp/monophones"; fi
@@ -37,7 +41,7 @@ fi
 
 if stage 3; then
   features=$dir/data network=$dir/network
-  [ "$front_end" != deltas ] || dir=$exp features=$source_data network=''
+  case $front_end in deltas | given) dir=$exp features=$source_data network='' ;; esac
   options_for unit_dimension language_dimension mapping
   short_job "$exp/prior/log/init" hsm-init-prior "${options[@]}" --network "$network" \
     "$dir/monophones/final.mdl" "$exp/prior/0.mdl"
@@ -53,28 +57,42 @@ fi
 
 if stage 4; then
   step import_data --min-speech "$min_speech" "$target" "$data"
-  step make_mfcc --front-end-of "${trained:-$prior}" --encoder "$encoder" "$data"
+  if [ "$front_end" = given ]; then
+    launch --mem 2G 1 "$data/log/import" hsm-import-feats "$target" "$data"
+  else
+    ask borrow "$exp" "$device"
+    "$borrowed" || step make_mfcc --front-end-of "$features_of" --encoder "$encoder" "$data"
+  fi
   write_file "$data/analysed" <"$data/stamps"
 fi
 
-if stage 5; then step find_units "$data" "$exp/search"; fi
+# On a target, only these updates are large enough to use a GPU.
+update_device=cpu
+if [ "$samples" != 0 ] || "$finetune"; then update_device=$device; fi
+
+if stage 5; then
+  [ "$front_end" != network ] || [ "$adaptations" = 0 ] || search_device=$device
+  small_step "$exp/search/log/search" find_units --device "${search_device:-$update_device}" \
+    --front-end-of "$features_of" "$data" "$exp/search"
+fi
 
 if stage 6; then
-  start=$trained
+  dir=$exp/units start=$features_of
   if [ -f "$exp/names/1.txt" ] && [ -f "$exp/units.ctm" ]; then cp "$exp/units.ctm" "$exp/names/earlier.ctm"; fi
-  [ -n "$trained" ] || [ "$model" = vqvae ] || start=$exp/search/final.mdl
+  case $trained:$model in :hshmm | :shmm | :hmm) start=$exp/search/final.mdl ;; esac
   [ -f "$data/feats.scp" ] || step make_feats --network "$start" "$data"
   if [ -n "$trained" ]; then
     write_file "$exp/final.mdl" <"$trained"
-  elif [ "$model" = vqvae ]; then
-    step train_vqvae --centroids "$units" "$data" "$exp/units"
   else
-    mkdir -p "$exp/units" && write_file "$exp/units/0.mdl" <"$start"
-    step train --iterations "$((iterations - subset_iterations))" "$data" "$exp/units"
-    cat "$exp/search/elbo.txt" "$exp/units/elbo.txt" | write_file "$exp/elbo.txt"
-    [ -z "$prior" ] || step add_hints "$prior" "$exp/units/final.mdl" "$data" "$exp/units" "$exp/final.mdl"
+    if [ "$start" = "$features_of" ]; then
+      step "train_$model" --centroids "${units:+$((units + 1))}" --front-end-of "$start" "$data" "$dir"
+    else
+      mkdir -p "$dir" && write_file "$dir/0.mdl" <"$start"
+      step train --device "$update_device" --iterations "$((iterations - subset_iterations))" "$data" "$dir"
+      cat "$exp/search/elbo.txt" "$dir/elbo.txt" | write_file "$exp/elbo.txt"
+    fi
+    small_step "$dir/log/finish" finish_units "$dir/final.mdl" "$data" "$dir" "$exp/final.mdl"
   fi
-  [ -f "$exp/final.mdl" ] || write_file "$exp/final.mdl" <"$exp/units/final.mdl"
 fi
 
 if stage 7; then

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -65,6 +66,22 @@ class Topology:
     def sum_by_unit(self, per_gaussian: np.ndarray) -> np.ndarray:
         return np.add.reduceat(per_gaussian, self.first_gaussian[self.first_state])
 
+    def select(self, units: Sequence[int]) -> Selection:
+        states = np.concatenate([np.flatnonzero(self.state_unit == one) for one in units])
+        gaussians = np.concatenate([np.flatnonzero(self.gaussian_state == one) for one in states])
+        names = tuple(self.units[one] for one in units)
+        topology = Topology(names, self.unit_states[list(units)], self.state_gaussians[states])
+        return Selection(topology, np.array(units), states, gaussians)
+
+
+class Selection(NamedTuple):
+    """Some of a model's units, in a new order, with the numbers that their parts had."""
+
+    topology: Topology
+    units: np.ndarray
+    states: np.ndarray
+    gaussians: np.ndarray
+
 
 @dataclass(frozen=True, eq=False)
 class Denominator:
@@ -89,6 +106,13 @@ class Acoustic:
     @property
     def dimension(self) -> int:
         return self.natural_parameters.shape[1] // 2
+
+    def selected(self, kept: Selection) -> Acoustic:
+        rows, transitions = (
+            self.natural_parameters[kept.gaussians],
+            self.log_transitions[kept.states],
+        )
+        return Acoustic(kept.topology, rows, transitions, self.log_unit_weights[kept.units])
 
     def check(self, place: str) -> None:
         """The kernels index without bounds checks, so every size must agree."""

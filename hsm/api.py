@@ -37,7 +37,7 @@ class Decoder:
         self._model = Model.load(Path(path))
         self._loop = phone_loop(self._model.acoustic)
         self._encode = self._model.front_end.observer()
-        labels = [self._model.names.get(unit, unit) for unit in self._model.topology.units]
+        labels = [self._model.names.get(unit, unit) for unit in self._model.inventory]
         self.units: tuple[str, ...] = tuple(dict.fromkeys(labels))
         self.hints: dict[str, list[str]] = named_hints(self._model)
         self._columns = np.equal.outer(labels, self.units).astype(np.float32)

@@ -27,8 +27,11 @@ from hsm.io.tensors import (
 )
 from hsm.update.base import Parameters, Step, Trainable
 from hsm.update.table import KINDS
+lazy from hsm.features.archives import FeatureReader, check_settings
 lazy from hsm.format1 import model_of_format_1
 lazy from hsm.frontends.bottleneck import Bottleneck
+lazy from hsm.frontends.pretrained import Pretrained
+lazy from hsm.settings.values import layer_named
 lazy from hsm.stats import Stats
 
 _ROWS_AND_MOVES = ("natural_parameters", "log_transitions", "log_unit_weights")
@@ -67,10 +70,23 @@ class Model:
         return self.acoustic.topology
 
     @cached_property
+    def inventory(self) -> tuple[str, ...]:
+        """The units that are written, silence first. They are a posteriorgram's columns."""
+        return tuple(unit for unit in self.topology.units if unit not in self.decoding.variants)
+
+    @cached_property
     def heads(self) -> np.ndarray:
-        """(U,) the unit as which each is written."""
-        numbers = {unit: number for number, unit in enumerate(self.topology.units)}
-        return np.array([numbers[self.decoding.variants.get(unit, unit)] for unit in numbers])
+        """(U,) the place in `inventory` of the unit as which each is written."""
+        numbers = {unit: number for number, unit in enumerate(self.inventory)}
+        written = (self.decoding.variants.get(unit, unit) for unit in self.topology.units)
+        return np.array([numbers[unit] for unit in written])
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        """Of the units, and of each of the user's names, which has that of its first unit."""
+        numbers = {unit: number for number, unit in enumerate(self.inventory)}
+        named = {self.names.get(unit, unit): numbers[unit] for unit in reversed(numbers)}
+        return numbers | named
 
     @cached_property
     def fingerprint(self) -> str:
@@ -194,12 +210,31 @@ class Model:
 
 
 def load_front_end(path: Path, settings: Settings | None = None) -> FrontEnd:
-    """A model's, one saved alone, or that of a network file on cepstra made with `settings`."""
+    """A model's, one saved alone, or that of a network file on cepstra made with `settings`.
+
+    In place of a file, NAME:LAYER is that layer of a pretrained model.
+    """
+    if not path.exists() and (named := layer_named(str(path))):
+        return Pretrained(*named)
     with suppress(HsmError):
         return with_network(settings, Perceptron.load(path))
     with suppress(HsmError):
         return _front_end_in(*load_tensors(path, "front-end")[:2])
     return Model.load(path).front_end
+
+
+def front_end_of_model(
+    reader: FeatureReader, frame_shift: float | None, holder: str | None = None
+) -> FrontEnd:
+    """For a new model of the features that have been read: that of `holder`, if they are its."""
+    if holder:
+        front_end = load_front_end(Path(holder), reader.settings)
+        check_settings(reader.settings, front_end.settings, reader.rspecifier)
+        return front_end
+    front_end, shift = front_end_of(reader.settings), frame_shift or reader.frame_shift()
+    if not shift or shift == front_end.frame_shift:
+        return front_end
+    return Given(reader.settings, frame_shift=shift)
 
 
 def save_front_end(path: Path, front_end: FrontEnd) -> None:

@@ -13,7 +13,7 @@ _LONGEST = 40  # characters
 
 def read_names(path: Path, model: Model) -> dict[str, str]:
     """From lines of `unit name`. A unit may be called by the name that it has now."""
-    units, names = set(model.topology.units) - set(model.decoding.variants), dict[str, str]()
+    units, names = set(model.inventory), dict[str, str]()
     for row in read_rows(path):
         if row.key.startswith("#"):
             continue

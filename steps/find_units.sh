@@ -5,7 +5,7 @@
 # Usage: steps/find_units.sh [options] DATA DIR [-- options for hsm-init-units]
 #  e.g.: steps/find_units.sh --prior exp/prior.mdl --max-units 80 exp/data/target exp/search
 . "$(dirname "$0")/lib/common.sh"
-start="prior max_units units merge_threshold acoustic_scale durations decays finetune seed
+start="prior front_end_of max_units units merge_threshold acoustic_scale durations decays finetune seed
   states gaussians silence_states silence_gaussians"
 parse_options "minutes=subset_minutes iterations=subset_iterations adaptations steps samples device $start" \
   "data dir rest" "$@"
@@ -18,14 +18,14 @@ train() {
 
 start_server
 round=$dir/0 logs=()
-make_feats "$prior"
+make_feats "${prior:-$front_end_of}"
 # shellcheck disable=SC2086  # a list of names
 options_for $start
 [ -f "$round/0.mdl" ] || short_job "$round/log/init" hsm-init-units "${options[@]}" \
   --subset-iterations "$iterations" ${rest[@]+"${rest[@]}"} "scp:$round/data/feats.scp" "$round/0.mdl"
 train "$iterations"
 
-grep -q '"network":' "$round/data/feats.1.ark.json" 2>/dev/null || adaptations=0
+[ -f "$round/data/cmvn.scp" ] && grep -q '"network":' "$round/data/feats.1.ark.json" 2>/dev/null || adaptations=0
 for ((number = 1; number <= adaptations; number++)); do
   subset=$round/data round=$dir/$number
   say "adapting the front end, round $number of $adaptations"

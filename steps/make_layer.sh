@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compute a layer of a pretrained wav2vec 2.0, HuBERT or WavLM model over DATA: OUT/feats.scp.
+# Compute a layer of a pretrained wav2vec 2.0, HuBERT, WavLM or Whisper model over DATA: OUT/feats.scp.
 # OUT then serves as the data directory of train.sh and decode.sh.
 #
 # Usage: steps/make_layer.sh [options] MODEL-NAME-OR-FOLDER DATA OUT

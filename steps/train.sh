@@ -19,18 +19,27 @@ inputs="$inputs $subset_iterations $subset_minutes $steps $samples $seed"
 finished=$iterations split='' SECONDS=0
 while [ ! -f "$dir/$finished.mdl" ]; do finished=$((finished - 1)); done
 [ "$finished" -eq 0 ] || say "resuming after iteration $finished"
+[ "$device" = cpu ] || [[ $(hsm-describe-model "$dir/0.mdl") == *shmm* ]] || device=cpu # no other uses torch
 options_for steps samples seed device
 for ((next = finished + 1; next <= iterations; next++)); do
   model=$dir/$((next - 1)).mdl before=$split split=$dir/all minutes=''
   [ "$next" -gt "$subset_iterations" ] || split=$dir/subset minutes=$subset_minutes
   [ "$split" = "$before" ] || split_features "$data" "$split" "$minutes"
-  launch --mem 1G "$jobs" "$dir/log/acc.$next" hsm-acc-stats ${graph[@]+"${graph[@]}"} --job "{job}/$jobs" \
-    --skipped "$split/{job}.skipped" "$model" "scp:$split/{job}.scp" "$split/{job}.stats"
-  [ "$split" = "$before" ] || check_skipped "$data/utt2num_frames" "$split/{job}.skipped" "$dir/skipped.txt"
-
   job_files "$split/{job}.stats"
-  short_job "$dir/log/update.$next" \
-    hsm-update "${options[@]}" --elbo "$dir/log/elbo.$next" "$model" "${files[@]}" "$dir/$next.mdl"
+  update=(hsm-update "${options[@]}" --elbo "$dir/log/elbo.$next" "$model" "${files[@]}" "$dir/$next.mdl")
+  accumulate=(hsm-acc-stats ${graph[@]+"${graph[@]}"} --job "{job}/$jobs" --skipped "$split/{job}.skipped"
+    "$model" "scp:$split/{job}.scp" "$split/{job}.stats")
+  # On a cluster the job that ends last makes the update too, which spares a wait in the queue.
+  if _is_local || [ "$device" != cpu ] || [ "$jobs" -gt 500 ]; then memory=1G; else
+    rm -rf "$dir/.work" && mkdir -p "$dir/.work"
+    memory=2G accumulate=(bash "$HSM_ROOT/steps/lib/last_job.sh" "$dir/.work" "{job}" "$jobs"
+      "$dir/log/update.$next.1.log" "${#accumulate[@]}" "${accumulate[@]}" "${update[@]}")
+  fi
+  launch --mem "$memory" "$jobs" "$dir/log/acc.$next" "${accumulate[@]}"
+  rm -rf "$dir/.work"
+  [ "$split" = "$before" ] || (check_skipped "$data/utt2num_frames" "$split/{job}.skipped" "$dir/skipped.txt") ||
+    { rm -f "$dir/$next.mdl" && exit 1; }
+  [ -f "$dir/$next.mdl" ] || short_job "$dir/log/update.$next" "${update[@]}"
   rm -f "${files[@]}"
   [ "$next" -eq 1 ] || rm "$model"
   left=$((iterations - next))

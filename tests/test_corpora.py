@@ -12,7 +12,7 @@ import soundfile
 from hsm.corpora import espeak, origins
 from hsm.corpora.prompts import Prompt, plain_words, write_source, write_whole
 from hsm.corpora.pronunciation import from_espeak, from_spelling
-from hsm.corpora.recordings import RATE, trim
+from hsm.corpora.recordings import RATE, trimmed
 from hsm.corpora.references import tile
 from hsm.data.directory import DataDirectory
 from hsm.errors import HsmError
@@ -109,9 +109,9 @@ def test_plain_words(text, words):
 
 def test_trim_leaves_a_quarter_of_a_second_and_inner_pauses():
     hush = noise(1) / 1000
-    trimmed = trim(np.concatenate([hush, noise(1), hush, noise(1), hush]))
-    assert len(trimmed) == 3.5 * RATE
-    assert len(trim(np.zeros(RATE))) == RATE
+    whole = np.concatenate([hush, noise(1), hush, noise(1), hush])
+    assert len(whole[trimmed(whole)]) == 3.5 * RATE
+    assert len(np.zeros(RATE)[trimmed(np.zeros(RATE))]) == RATE
 
 
 def test_tile_fills_gaps_joins_repeats_and_stops_at_the_end():

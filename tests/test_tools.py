@@ -21,14 +21,14 @@ RECIPES = ("run", "align", "transcribe", "name-units")
 PYTHON_TOOLS = [name for name in TOOLS if name not in RECIPES]
 # A part of the package imports only from the lines above its own, as docs/architecture.md shows.
 LAYERS = [
-    "errors lanes format1 grouping",
+    "version errors lanes format1 grouping",
     "io compiled device extras",
     "acoustic data annotations descent jobs settings",
     "stats features corpora spelling",
     "frontends update recordings",
     "model",
     "inference classifier names",
-    "recognition baselines scoring hints api alignment phonetics search",
+    "recognition baselines scoring hints numbering api alignment phonetics search",
     "drafting",
     "experiment",
     "project",

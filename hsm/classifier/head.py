@@ -15,8 +15,8 @@ from hsm.features.mfcc import Mfcc
 from hsm.features.windows import STEP, Windowed
 from hsm.frontends.cepstral import CEPSTRA
 from hsm.frontends.encoder import Encoder
-from hsm.frontends.weights import weights_in
-from hsm.frontends.whisper import Whisper
+from hsm.frontends.weights import weights_in, weights_named
+from hsm.settings.values import layer_named
 
 _LAYERS = [2, 3, 4]
 _FEATURES, _DIRECTIONS = 32, 192
@@ -32,17 +32,20 @@ def train_encoder(
     *,
     mel_bins: int,
     encoder: str | None,
+    encoder_layer: str | None,
     epochs: int,
     seed: int,
     device: str,
     checkpoint: Path,
 ) -> Encoder:
     """`aligned` has each utterance's speaker, samples, and state of `topology` at each 10 ms."""
-    weights = weights_in(encoder)
-    whisper = Whisper(weights.load(encoder), _LAYERS, device)
-    scenes, parts, speakers = Scenes(whisper, noises, seed), [], dict[str, int]()
+    named = layer_named(encoder_layer or "")
+    weights = weights_named(*named, encoder) if named else weights_in(encoder)
+    layers = [named[1]] if named else _LAYERS
+    encode = weights.encoder(encoder, layers, device)
+    scenes, parts, speakers = Scenes(encode, noises, seed), [], dict[str, int]()
     for speaker, samples, states in aligned:
-        stream, steps = Windowed(whisper), len(samples) // STEP
+        stream, steps = Windowed(encode), len(samples) // STEP
         stream.feed(samples)
         classes = np.maximum(states[::2][:steps] - topology.unit_states[0] + 1, 0)
         voice = np.full(steps, speakers.setdefault(speaker, len(speakers)))
@@ -56,7 +59,7 @@ def train_encoder(
     projection, silence = discriminants(rows, classes, voices, shared)
     detector = scenes.detector(epochs, device, checkpoint)
     mfcc = Mfcc(CEPSTRA, mel_bins)
-    return Encoder(mfcc, "speaker", weights, _LAYERS, projection, detector, silence[:_FEATURES])
+    return Encoder(mfcc, "speaker", weights, layers, projection, detector, silence[:_FEATURES])
 
 
 def discriminants(

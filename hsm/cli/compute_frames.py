@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from hsm.cli.base import InputFile, command, setting
+from hsm.cli.base import command, setting
 from hsm.cli.extraction import extraction_options, write_frames
 lazy from hsm.model import load_front_end
 
@@ -12,7 +12,7 @@ lazy from hsm.model import load_front_end
 @setting("device")
 @setting("encoder")
 @setting("wide")
-@click.argument("model_file", metavar="MODEL", type=InputFile)
+@click.argument("model_file", metavar="MODEL", type=click.Path(dir_okay=False, path_type=Path))
 @extraction_options
 def compute_frames(
     device: str, encoder: str | None, wide: bool, model_file: Path, **options: Any

@@ -13,5 +13,5 @@ lazy from hsm.frontends.pretrained import Pretrained
 @click.argument("name", metavar="MODEL-NAME-OR-FOLDER")
 @extraction_options
 def compute_layer(layer: int, device: str, name: str, **options: Any) -> None:
-    """Write a layer of a wav2vec 2.0, HuBERT or WavLM model as features, a row for each 10 ms."""
+    """Write a layer of a wav2vec 2.0, HuBERT, WavLM or Whisper model, a row for each 10 ms."""
     write_frames(Pretrained(name, layer), device, **options)

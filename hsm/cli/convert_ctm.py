@@ -23,19 +23,12 @@ def convert_ctm(model_file: Path, ctm: str, out: str) -> None:
     Silence is 0, the unit uN is N, and time that was not analysed is -1. A name that you gave
     has the number of its first unit.
     """
-    model, frames = Model.load(model_file), {}
-    units = model.topology.units
-    numbers = {name: number for number, name in enumerate(units)}
-    unit_named = {model.names.get(unit, unit): unit for unit in reversed(units)}
+    numbers, frames = Model.load(model_file).numbers, {}
+    known = len(numbers)
     for key, segments in read_ctm(ctm).items():
-        segments = (
-            [one._replace(label=unit_named.get(one.label, one.label)) for one in segments]
-            if model.names
-            else segments
-        )
         frames[key] = frame_labels(segments, numbers, f'{ctm}: "{key}"').astype(np.int32)
-        if len(numbers) > len(units):
-            raise HsmError(f'{ctm}: "{list(numbers)[len(units)]}" is not a unit of {model_file}')
+        if len(numbers) > known:
+            raise HsmError(f'{ctm}: "{list(numbers)[known]}" is not a unit of {model_file}')
     if out.startswith(("ark:", "ark,")):
         with write_archive(out) as write:
             for key, labels in frames.items():

@@ -1,4 +1,5 @@
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -21,6 +22,11 @@ lazy from hsm.names import renamed
 @skipped_option
 @setting("names")
 @click.option(
+    "--frame-shift",
+    type=click.FloatRange(0.002, 0.5),
+    help="Seconds between frames.  [default: the model's]",
+)
+@click.option(
     "--posteriors",
     metavar="WSPECIFIER",
     help="Write posteriorgrams too: column 0 is silence, and column N the unit uN.",
@@ -34,6 +40,7 @@ def decode(
     lexicon: Path | None,
     skipped: Path | None,
     names: bool,
+    frame_shift: float | None,
     posteriors: str | None,
     words: str | None,
     model_file: Path,
@@ -44,7 +51,10 @@ def decode(
     if words and not text:
         raise click.UsageError("--words needs --text.")
     model = Model.load(model_file)
-    reader = ModelReader(rspecifier, model)
+    if frame_shift:
+        model = replace(model, front_end=replace(model.front_end, frame_shift=frame_shift))
+    reader, shift = ModelReader(rspecifier, model), model.front_end.frame_shift
+    reader.check_frame_shift(frame_shift)
     network_of, tally = networks_for(model, text, lexicon), Tally(skipped, reader.expected())
     archive = write_archive(posteriors, None) if posteriors else nullcontext()
     word_ctm = open_output(words) if words else nullcontext()
@@ -55,12 +65,15 @@ def decode(
                 decoded = decode_utterance(model, network, features)
                 if names and model.names:
                     stream.write(
-                        format_ctm(key, renamed(decoded.units.segments(), model.names)).encode()
+                        format_ctm(
+                            key, renamed(decoded.units.segments(), model.names), shift
+                        ).encode()
                     )
                 else:
                     stream.write(decoded.units.ctm(key).encode())
                 if write:
                     write(key, decoded.posteriors)
                 if word_stream:
-                    word_stream.write(word_runs(network, decoded.nodes).ctm(key).encode())
+                    spoken = word_runs(network, decoded.nodes)._replace(frame_shift=shift)
+                    word_stream.write(spoken.ctm(key).encode())
         tally.close("Decoded")

@@ -40,15 +40,9 @@ def write_frames(
     new_stream, data = front_end.extractor(device, encoder), DataDirectory.load(folder)
     tally, lengths = Tally(skipped, len(data.utterances)), {}
     with write_archive(wspecifier, front_end.frame_settings) as write:
-        for key, frames in extract(data, new_stream, channel):
-            if isinstance(frames, str):
-                tally.remarks[f"{key}:sound"] = frames
-                continue
-            with tally.utterance(key):
-                if isinstance(frames, Exception):
-                    raise frames
-                write(key, frames)
-                lengths[key] = len(frames)
+        for key, frames in tally.usable(extract(data, new_stream, channel)):
+            write(key, frames)
+            lengths[key] = len(frames)
         tally.close("Computed")
     if utt2num_frames:
         write_table(utt2num_frames, lengths)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from hsm.cli.base import InputFolder, OutputFolder, command, setting
+from hsm.cli.base import OutputFolder, command, setting
 from hsm.cli.failure import log
 from hsm.cli.recording_options import import_options, names_in, surveys_of
 from hsm.errors import HsmError
@@ -21,7 +21,7 @@ _ADVISED_SECONDS = 600
 @command(example='hsm-import-data --tier "tx@*" --exclude-speakers Ann recordings exp/data/target')
 @import_options
 @setting("least_speech", "--min-speech")
-@click.argument("source", type=InputFolder)
+@click.argument("source", type=click.Path(exists=True, path_type=Path))
 @click.argument("out", metavar="DATA", type=OutputFolder)
 def import_data(
     tier: str | None,
@@ -38,7 +38,7 @@ def import_data(
         raise HsmError(f"{out}: is the input itself; name another folder")
     if is_data_directory(source):
         if tier or speakers != "auto":
-            raise HsmError(f"{source}: has a wav.scp, so --tier and --speakers do not apply")
+            raise HsmError(f"{source}: lists its utterances, so --tier and --speakers do not apply")
         data, overlapping = without_speakers(
             DataDirectory.load(source), names_in(exclude_speakers), source
         )
@@ -47,6 +47,8 @@ def import_data(
         log.info("%d utterances in %d recordings", len(data.utterances), len(data.recordings))
         return
 
+    if not source.is_dir():
+        raise HsmError(f"{source}: is neither a folder nor a lhotse manifest (.jsonl or .jsonl.gz)")
     if speakers in ("tier", "label") and not tier:
         raise click.UsageError(f"--speakers {speakers} needs --tier.")
     finder = TurnFinder(names_in(tier), speakers, names_in(exclude_speakers))

@@ -8,9 +8,8 @@ from hsm.cli.failure import log
 from hsm.cli.priors import load_prior
 lazy from hsm.data.lexicon import phones_of, read_lexicon
 lazy from hsm.features.archives import FeatureReader
-lazy from hsm.frontends.table import front_end_of
 lazy from hsm.inference.boundaries import stats_within_boundaries
-lazy from hsm.model import Model
+lazy from hsm.model import Model, front_end_of_model
 lazy from hsm.scoring.alignments import read_reference
 lazy from hsm.update.base import Step
 lazy from hsm.update.gaussians import Standardiser
@@ -27,6 +26,7 @@ lazy from hsm.update.target_subspace import TargetSubspace, initial_units
 @setting("phone_map")
 @setting("prior")
 @setting("state_embeddings")
+@setting("frame_shift")
 @click.argument("lexicon", type=InputFile)
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="MODEL", type=OutputFile)
@@ -40,6 +40,7 @@ def init_monophones(
     prior: str | None,
     state_embeddings: int,
     lexicon: Path,
+    frame_shift: float | None,
     rspecifier: str,
     out: Path,
 ) -> None:
@@ -47,7 +48,7 @@ def init_monophones(
     phones, reader = phones_of(read_lexicon(lexicon)), FeatureReader(rspecifier)
     learned = durations == "learned"
     if prior:
-        sources, subspace = load_prior(prior, rspecifier)
+        sources, subspace = load_prior(prior, rspecifier, frame_shift)
         units = initial_units(
             sources.topology,
             subspace,
@@ -66,7 +67,7 @@ def init_monophones(
             silence_states=silence_states,
             learns_durations=learned,
         )
-        model = Model(*flat, front_end_of(reader.settings))
+        model = Model(*flat, front_end_of_model(reader, frame_shift))
     if boundaries:
         marked = read_reference(boundaries, tier, phone_map)
         model = model.updated(stats_within_boundaries(model, marked, reader, boundaries), Step())

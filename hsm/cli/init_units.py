@@ -9,10 +9,9 @@ from hsm.cli.failure import log
 from hsm.cli.priors import load_prior
 lazy from hsm.acoustic import Topology, unit_names
 lazy from hsm.features.archives import FeatureReader
-lazy from hsm.frontends.table import front_end_of
-lazy from hsm.model import Decoding, Model
+lazy from hsm.model import Decoding, Model, front_end_of_model
 lazy from hsm.settings.table import default_of
-lazy from hsm.update.hmm import initial_hmm
+lazy from hsm.update.hmm import initial_hmm, unlike
 lazy from hsm.update.merging import Merging
 lazy from hsm.update.target_subspace import initial_units
 
@@ -40,6 +39,8 @@ lazy from hsm.update.target_subspace import initial_units
 @setting("silence_gaussians")
 @setting("acoustic_scale")
 @setting("seed")
+@setting("frame_shift")
+@setting("front_end_of")
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="MODEL", type=OutputFile)
 def init_units(
@@ -59,6 +60,8 @@ def init_units(
     silence_gaussians: int,
     acoustic_scale: float | None,
     seed: int,
+    frame_shift: float | None,
+    front_end_of: str | None,
     rspecifier: str,
     out: Path,
 ) -> None:
@@ -80,7 +83,7 @@ def init_units(
         "merging": Merging(sorted(set(merge_at)), merge_threshold, units) if merge_at else None,
     }
     if prior:
-        sources, subspace = load_prior(prior, rspecifier)
+        sources, subspace = load_prior(prior, rspecifier, frame_shift)
         model = Model(
             *initial_units(sources.topology, subspace, names, finetune=finetune, **start),
             sources.front_end,
@@ -90,9 +93,10 @@ def init_units(
         topology = Topology.with_silence(
             names, (states, gaussians), (silence_states, silence_gaussians)
         )
-        model = Model(
-            *initial_hmm(reader.sample(), topology, **start), front_end_of(reader.settings)
-        )
+        frames, ends = reader.sample_and_ends()
+        front_end = front_end_of_model(reader, frame_shift, front_end_of)
+        loudness = frames[:, 0] if front_end.begins_with_energy else unlike(ends, frames)
+        model = Model(*initial_hmm(frames, topology, loudness, **start), front_end)
     delta = model.front_end.first_delta(model.acoustic.dimension)
     decoding = Decoding(delta if decays else None, delta if sharp_edges else None)
     replace(model, decoding=decoding).save(out)

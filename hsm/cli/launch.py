@@ -19,6 +19,9 @@ lazy from hsm.jobs.site import Site
 )
 @click.option("--config", type=InputFile, help="Site options, such as conf/slurm.toml.")
 @click.option("--mem", default="0", help="Memory of one job, such as 500M or 2G.")
+@click.option(
+    "--minutes", type=click.IntRange(1), help="Time limit of one job.  [default: the config's]"
+)
 @click.option("--num-threads", type=click.IntRange(1), default=1, help="Threads of one job.")
 @click.option("--gpu", type=click.IntRange(0), default=0, help="GPUs of one job.")
 @click.option("--max-jobs-run", type=click.IntRange(1), multiple=True, help="Most jobs at once.")
@@ -47,10 +50,13 @@ def launch(words: tuple[str, ...], **options: Any) -> None:
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
 
-    site = Site.load(options["config"]) if options["config"] else Site(scheduler="local")
+    site = (
+        Site.load(options["config"], batch.step) if options["config"] else Site(scheduler="local")
+    )
+    resources = replace(resources, minutes=options["minutes"] or site.minutes)
     site = replace(site, scheduler=options["scheduler"] or site.scheduler)
     if site.scheduler == "local":
-        run_locally(batch, resources)
+        run_locally(batch, resources, site.prefix)
     else:
         ClusterRun(batch, resources, site).run()
 

@@ -10,6 +10,7 @@ lazy from hsm.project.project import Project
 lazy from hsm.report.page import render_report
 lazy from hsm.scoring.alignments import read_reference
 lazy from hsm.scoring.frames import pair_frames
+lazy from hsm.scoring.matching import matched
 
 
 @command(example="hsm-make-report --speech false exp shareable.html")
@@ -40,6 +41,8 @@ def make_report(
             read_reference(ref, tier, phone_map),
             bool(run.setting("exclude_speakers")),
         )
-        frames = pair_frames(reference, read_ctm(run.units), analysed_only=left_out)
+        frames = pair_frames(
+            *matched(reference, read_ctm(run.units), run.target), analysed_only=left_out
+        )
     write_text(out, render_report(project, frames, speech=speech))
     log.info("Wrote %s, %s speech", out, "with" if speech else "without")

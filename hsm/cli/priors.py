@@ -7,9 +7,13 @@ lazy from hsm.model import Model
 lazy from hsm.update.source_prior import SourcePrior
 
 
-def load_prior(name: str, rspecifier: str) -> tuple[Model, SourcePrior]:
+def load_prior(
+    name: str, rspecifier: str, frame_shift: float | None = None
+) -> tuple[Model, SourcePrior]:
     """One that these features fit."""
     prior = Model.load(Path(name))
     subspace = prior.parameters_as(SourcePrior, name)
-    next(iter(ModelReader(rspecifier, prior)))
+    reader = ModelReader(rspecifier, prior)
+    reader.check_frame_shift(frame_shift)
+    next(iter(reader))
     return prior, subspace

@@ -22,9 +22,11 @@ lazy from hsm.experiment.folder import Experiment
 lazy from hsm.experiment.lock import lock
 lazy from hsm.experiment.plan import Plan
 lazy from hsm.experiment.recipe import Recipe, data_directories
+lazy from hsm.experiment.sharing import borrow_frames
 lazy from hsm.jobs.literal import launcher_command
 lazy from hsm.jobs.local import usable_cores
 lazy from hsm.settings.options import Options
+lazy from hsm.settings.values import as_text
 
 _LOCK_DESCRIPTOR = 9
 _MOST_LISTED = 20
@@ -90,6 +92,10 @@ def recorded(_script: Path, folder: str) -> None:
     _answer([*((name, exp.setting(name)) for name in names), *reference_of(exp).items()])
 
 
+def borrow(_script: Path, folder: str, device: str) -> None:
+    _answer([("borrowed", as_text(borrow_frames(Experiment(Path(folder)), device)))])
+
+
 def advance(_script: Path, run: str, finished: str, following: str) -> None:
     """End one stage and begin the next. After the last comes the summary."""
     plan = _plan_of(run)
@@ -130,12 +136,12 @@ def _read(script: Path, options: Options, arguments: list[str], most: int) -> li
 
 
 def _answer_options(options: Options, others: Mapping[str, str]) -> None:
-    """And as `settings`, all that the steps which the script calls inherit."""
+    """And as `inherited`, all that the steps which the script calls inherit."""
     texts = options.texts()
     texts["nj"] = texts["nj"] or str(usable_cores())
     texts["cmd"] = texts["cmd"] or os.environ["cmd"]  # noqa: SIM112
     by_setting = {options.setting_names[name]: text for name, text in texts.items()}
-    _answer([*texts.items(), ("settings", json.dumps({**others, **by_setting}))])
+    _answer([*texts.items(), ("inherited", json.dumps({**others, **by_setting}))])
 
 
 def _answer(pairs: Iterable[tuple[str, str]]) -> None:

@@ -5,7 +5,9 @@ import click
 from hsm.cli.base import InputFile, OutputFolder, command, setting
 from hsm.errors import HsmError
 lazy from hsm.data.split import balance, spread_subset
-lazy from hsm.io.ctm import FRAMES_PER_SECOND
+lazy from hsm.features.shift import FILE_NAME, shift_in
+lazy from hsm.io.atomic import write_text
+lazy from hsm.io.ctm import USUAL_SHIFT
 lazy from hsm.io.tables import read_rows, read_table, write_table
 
 
@@ -26,8 +28,10 @@ def split_feats(
     if missing := [row for key, row in entries.items() if key not in lengths]:
         raise HsmError(f'{missing[0].place}: "{missing[0].key}" is not in {utt2num_frames}')
     frames = {key: max(lengths[key], 1) for key in entries}
+    if shift := shift_in(scp.parent):
+        write_text(out / FILE_NAME, f"{shift}\n")
     if minutes:
-        frames = spread_subset(frames, minutes * 60 * FRAMES_PER_SECOND)
+        frames = spread_subset(frames, minutes * 60 * (1 / (shift or USUAL_SHIFT)))
     shares = balance(frames, jobs)
     for job, keys in enumerate(shares, 1):
         write_table(out / f"{job}.scp", {key: entries[key].rest for key in keys})

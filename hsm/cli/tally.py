@@ -1,7 +1,7 @@
 """Progress, skipped utterances and the closing summary of a tool that goes through utterances."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,19 @@ class Tally:
                 log.info("progress: %d%%, about %d s left", 100 * seen / self._expected, left)
             else:
                 log.info("progress: %d utterances", seen)
+
+    def usable[T](
+        self, outcomes: Iterable[tuple[str, T | Unusable | str]]
+    ) -> Iterator[tuple[str, T]]:
+        """Count what `extract` gives: an utterance's frames, why it has none, or a remark."""
+        for key, outcome in outcomes:
+            if isinstance(outcome, str):
+                self.remarks[f"{key}:sound"] = outcome
+                continue
+            with self.utterance(key):
+                if isinstance(outcome, Unusable):
+                    raise outcome
+                yield key, outcome
 
     def close(self, verb: str) -> None:
         """Call before the outputs are complete, so that a failure leaves none."""

@@ -20,6 +20,7 @@ lazy from hsm.update.monophones import Monophones
 
 @command(example="hsm-train-encoder exp/monophones/final.mdl data exp/network")
 @setting("encoder")
+@setting("encoder_layer")
 @setting("noises")
 @setting("network_epochs", "--epochs")
 @setting("seed")
@@ -42,14 +43,9 @@ def train_encoder(
     def aligned() -> Iterator[tuple[str, Any, Any]]:
         tally = Tally(expected=len(states))
         chosen = {key: one for key, one in data.utterances.items() if key in states}
-        for key, samples in extract(
-            replace(data, utterances=chosen), lambda: Gathered(lambda x: x)
-        ):
-            if not isinstance(samples, str):
-                with tally.utterance(key):
-                    if isinstance(samples, Exception):
-                        raise samples
-                    yield chosen[key].speaker, samples, states[key]
+        heard = extract(replace(data, utterances=chosen), lambda: Gathered(lambda x: x))
+        for key, samples in tally.usable(heard):
+            yield chosen[key].speaker, samples, states[key]
         tally.close("Encoded")
 
     checkpoint = out.with_name(f"{out.name}.checkpoint")

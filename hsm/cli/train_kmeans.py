@@ -6,19 +6,27 @@ from hsm.cli.base import OutputFile, command, setting
 from hsm.cli.failure import log
 lazy from hsm.baselines.kmeans import train_kmeans as cluster
 lazy from hsm.features.archives import FeatureReader
-lazy from hsm.frontends.table import front_end_of
-lazy from hsm.model import Model
+lazy from hsm.model import Model, front_end_of_model
 lazy from hsm.update.fixed import KMeans
 
 
 @command(example="hsm-train-kmeans --centroids 50 scp:layer6.scp kmeans.mdl")
 @setting("centroids")
 @setting("seed")
+@setting("frame_shift")
+@setting("front_end_of")
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="MODEL", type=OutputFile)
-def train_kmeans(centroids: int, seed: int, rspecifier: str, out: Path) -> None:
+def train_kmeans(
+    centroids: int,
+    seed: int,
+    frame_shift: float | None,
+    front_end_of: str | None,
+    rspecifier: str,
+    out: Path,
+) -> None:
     """Cluster a sample of any features, as a model whose hsm-decode is the nearest centroid."""
     reader = FeatureReader(rspecifier)
     acoustic = cluster((features for _, features in reader), centroids, seed)
-    Model(acoustic, KMeans(), front_end_of(reader.settings)).save(out)
+    Model(acoustic, KMeans(), front_end_of_model(reader, frame_shift, front_end_of)).save(out)
     log.info("%d centroids of dimension %d", centroids, acoustic.dimension)

@@ -8,9 +8,8 @@ from hsm.cli.failure import log
 from hsm.errors import HsmError
 lazy from hsm.baselines.vqvae import train_vqvae as train
 lazy from hsm.features.archives import FeatureReader
-lazy from hsm.frontends.table import front_end_of
 lazy from hsm.io.tables import nfc, read_table
-lazy from hsm.model import Model
+lazy from hsm.model import Model, front_end_of_model
 lazy from hsm.update.fixed import VqVae
 
 
@@ -20,6 +19,8 @@ lazy from hsm.update.fixed import VqVae
 @setting("vqvae_epochs", "--epochs")
 @setting("seed")
 @setting("device")
+@setting("frame_shift")
+@setting("front_end_of")
 @click.argument("utt2spk", type=InputFile)
 @click.argument("rspecifier", metavar="FEATS-RSPECIFIER")
 @click.argument("out", metavar="MODEL", type=OutputFile)
@@ -30,6 +31,8 @@ def train_vqvae(
     seed: int,
     device: str,
     utt2spk: Path,
+    frame_shift: float | None,
+    front_end_of: str | None,
     rspecifier: str,
     out: Path,
 ) -> None:
@@ -49,6 +52,10 @@ def train_vqvae(
         device=device,
         checkpoint=checkpoint,
     )
-    Model(acoustic, VqVae(), replace(front_end_of(reader.settings), vq_encoder=encoder)).save(out)
+    Model(
+        acoustic,
+        VqVae(),
+        replace(front_end_of_model(reader, frame_shift, front_end_of), vq_encoder=encoder),
+    ).save(out)
     checkpoint.unlink()
     log.info("Trained on %d utterances", len(utterances))

@@ -23,7 +23,8 @@ def write_units(exp: Path) -> None:
             for key in project.recordings:
                 stream.write(format_ctm(key, project.unit_line(key)).encode())
         elif project.model.names:
-            stream.writelines(format_ctm(*item).encode() for item in project.units.items())
+            shift = project.model.front_end.frame_shift
+            stream.writelines(format_ctm(*item, shift).encode() for item in project.units.items())
         else:
             stream.write(project.exp.utterance_units.read_bytes())
     if project.exp.earlier_units.exists():

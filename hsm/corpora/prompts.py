@@ -14,14 +14,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hsm.corpora.pronunciation import Pronouncer
-from hsm.corpora.recordings import RATE, read_recording, trim, write_wav
+from hsm.corpora.recordings import RATE, read_recording, trimmed, write_wav
+from hsm.corpora.references import ORIGINS
 from hsm.data.directory import DataDirectory, Utterance
 from hsm.data.lexicon import Lexicon
 from hsm.errors import HsmError, Unusable, and_more
-from hsm.io.tables import nfc
+from hsm.io.tables import nfc, write_table
 
 _SLOWEST, _FASTEST = 2, 22  # phones a second
 _LONGEST_SECONDS = 40
+_MOST_NAMED = 5
 _MOST_GAPS = 0.05  # as a share of the prompts
 _UNREADABLE_MARKS = "[]()<>{}*#%&@/\\"  # comments, or signs that are read in several ways
 
@@ -50,7 +52,8 @@ def plain_words(text: str) -> list[str]:
 
 def write_whole(out: Path, prompts: Iterable[Prompt], pronounce: Pronouncer | None = None) -> str:
     """Every prompt, with its audio untouched and in place. Without `pronounce`, no transcripts."""
-    listed = _checked(out, prompts)
+    originals = _checked(out, prompts)
+    listed = list(originals)
     recordings = {one.key: str(one.audio.absolute()) for one in listed}
     utterances = {}
     lexicon: Lexicon = {}
@@ -61,6 +64,7 @@ def write_whole(out: Path, prompts: Iterable[Prompt], pronounce: Pronouncer | No
             if pronounce and not lexicon.setdefault(word, pronounce(word)):
                 raise HsmError(f'{audio}: the corpus has no pronunciation of "{word}"')
     DataDirectory(recordings, utterances, lexicon).save(out)
+    write_table(out / ORIGINS, {one.key: f"0 inf {key}" for one, key in originals.items()})
     return f"{len(listed)} utterances, {len({one.speaker for one in listed})} speakers"
 
 
@@ -82,70 +86,82 @@ def write_source(
     """
     pronounce = functools.cache(pronounce)
     waiting: dict[str, list[Prompt]] = {}
-    for prompt in sorted(_checked(out, prompts, _MOST_GAPS * gaps), key=_shuffled):
+    originals = _checked(out, prompts, _MOST_GAPS * gaps)
+    for prompt in sorted(originals, key=_shuffled):
         waiting.setdefault(prompt.speaker, []).append(prompt)
     turns = [(0.0, speaker) for speaker in sorted(waiting)]
     recordings: dict[str, str] = {}
     kept: dict[str, Utterance] = {}
-    dropped: Counter[str] = Counter()
+    dropped: dict[str, _Unfit] = {}
+    origins: dict[str, str] = {}
     total = 0.0
     while turns and len(kept) < utterances:
         spoken, speaker = heapq.heappop(turns)
-        key, _, audio, text = waiting[speaker].pop()
+        key, _, audio, text = prompt = waiting[speaker].pop()
         words = words_of(text)
         try:
-            samples = _matching_audio(audio, words, pronounce, read)
+            start, samples = _matching_audio(audio, words, pronounce, read)
         except _Unfit as reason:
-            dropped[str(reason)] += 1
+            dropped[originals[prompt]] = reason
         else:
             if kept and total + len(samples) / RATE > 60 * minutes:
                 break
             total, spoken = total + len(samples) / RATE, spoken + len(samples) / RATE
             recordings[key] = write_wav(out / "audio" / f"{key}.wav", samples)
             kept[key] = Utterance(key, speaker, words=tuple(words))
+            origins[key] = f"{start / RATE} {len(samples) / RATE} {originals[prompt]}"
         if waiting[speaker]:
             heapq.heappush(turns, (spoken, speaker))
 
-    reasons = ", ".join(f"{count} {reason}" for reason, count in dropped.most_common())
+    counts = Counter(one.args[0] for one in dropped.values())
+    reasons = ", ".join(f"{count} {reason}" for reason, count in counts.most_common())
+    lines = {key: " ".join(": ".join(one.args).split()) for key, one in dropped.items()}
+    write_table(out / "dropped.txt", lines)
     if not kept:
-        raise HsmError(f"{out}: no utterance is usable ({reasons})")
+        raise HsmError(f"{out}: no utterance is usable ({reasons}); see {out / 'dropped.txt'}")
     lexicon = {word: pronounce(word) for one in kept.values() for word in one.words or ()}
     DataDirectory(recordings, kept, lexicon).save(out)
+    write_table(out / ORIGINS, origins)
     speakers = len({one.speaker for one in kept.values()})
     summary = f"{len(kept)} utterances, {total / 60:.1f} minutes, {speakers} speakers"
-    return f"{summary}; dropped {reasons}" if dropped else summary
+    if not dropped:
+        return summary
+    named = ", ".join(sorted(dropped)[:_MOST_NAMED]) + ", ..." * (len(dropped) > _MOST_NAMED)
+    return f"{summary}; dropped {reasons} ({named}; all are in {out / 'dropped.txt'})"
 
 
 class _Unfit(Exception):
-    """Why a prompt is left out."""
+    """Why a prompt is left out: a kind of cause, and then its particulars."""
 
 
 def _matching_audio(
     audio: Path, words: list[str], pronounce: Pronouncer, read: Callable[[Path], np.ndarray]
-) -> np.ndarray:
+) -> tuple[int, np.ndarray]:
+    """The first sample that is kept, and all of them."""
     if not words:
         raise _Unfit("with digits, signs, abbreviations or no text")
-    if not all(map(pronounce, words)):
-        raise _Unfit("with a word of unknown pronunciation")
+    if unknown := [word for word in words if not pronounce(word)]:
+        raise _Unfit("with a word of unknown pronunciation", " ".join(unknown))
     try:
-        samples = trim(read(audio))
+        part = trimmed(whole := read(audio))
     except Unusable, FileNotFoundError:
-        raise _Unfit("with missing or unreadable audio") from None
-    seconds = len(samples) / RATE
+        raise _Unfit("with missing or unreadable audio", str(audio)) from None
+    seconds = len(whole[part]) / RATE
     phones = sum(len(pronounce(word)[0]) for word in words)
     if not _SLOWEST * seconds <= phones <= _FASTEST * seconds:
-        raise _Unfit("too long or short for their text")
+        raise _Unfit("too long or short for their text", f"{phones} phones in {seconds:.1f} s")
     if seconds > _LONGEST_SECONDS:
         raise _Unfit(f"over {_LONGEST_SECONDS} s long")
-    return samples
+    return part.start, whole[part]
 
 
-def _checked(out: Path, prompts: Iterable[Prompt], may_lack: float = 0) -> list[Prompt]:
-    """The prompts, with ids that start with their speaker's, which Kaldi's sorting needs."""
+def _checked(out: Path, prompts: Iterable[Prompt], may_lack: float = 0) -> dict[Prompt, str]:
+    """Each with an id that starts with its speaker's, as Kaldi's sorting needs, and its old id."""
     listed: dict[str, Prompt] = {}
-    for key, speaker, audio, text in prompts:
-        key = re.sub(r"[\s/]", "-", key if key.startswith(speaker) else f"{speaker}_{key}")
-        prompt = Prompt(key, speaker, audio, text)
+    originals = {}
+    for old, speaker, audio, text in prompts:
+        key = re.sub(r"[\s/]", "-", old if old.startswith(speaker) else f"{speaker}_{old}")
+        originals[prompt := Prompt(key, speaker, audio, text)] = old
         if listed.setdefault(key, prompt) != prompt:
             raise HsmError(f'{audio}: the id "{key}" is also that of {listed[key].audio}')
     missing = [one.audio for one in listed.values() if not one.audio.is_file()]
@@ -153,7 +169,7 @@ def _checked(out: Path, prompts: Iterable[Prompt], may_lack: float = 0) -> list[
         raise HsmError(f"{missing[0]}: is missing from the corpus{and_more(missing)}")
     if not listed:
         raise HsmError(f"{out}: the corpus lists no utterances")
-    return list(listed.values())
+    return originals
 
 
 def _shuffled(prompt: Prompt) -> bytes:

@@ -18,16 +18,16 @@ def read_recording(path: Path) -> np.ndarray:
     return read_audio(str(path.absolute()), RATE)
 
 
-def trim(samples: np.ndarray) -> np.ndarray:
-    """Cut the quiet at each end down to a quarter of a second."""
+def trimmed(samples: np.ndarray) -> slice:
+    """The part that is left when the quiet at each end is cut to a quarter of a second."""
     steps = samples[: len(samples) // _STEP * _STEP].reshape(-1, _STEP)
     if not len(steps):
-        return samples
+        return slice(0, None)
     decibels = 10 * np.log10(steps.var(axis=1) + 1e-12)
     noise, speech = np.percentile(decibels, [10, 95])
     loud = np.flatnonzero(decibels >= np.clip(noise + 10, speech - 35, speech - 20))
     first, last = max(0, loud[0] - _MARGIN_STEPS), loud[-1] + 1 + _MARGIN_STEPS
-    return samples[first * _STEP : last * _STEP]
+    return slice(first * _STEP, last * _STEP)
 
 
 def write_wav(path: Path, samples: np.ndarray) -> str:

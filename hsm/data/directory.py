@@ -10,7 +10,14 @@ from hsm.data.lexicon import Lexicon, read_lexicon, write_lexicon
 from hsm.errors import HsmError, and_more
 from hsm.io.atomic import write_text
 from hsm.io.streams import is_file_name
-from hsm.io.tables import Row, read_table, write_table
+from hsm.io.tables import Row, read_rows, read_table, write_table
+lazy from hsm.data.lhotse import read_manifest
+
+NO_AUDIO = "false |"  # a command that fails
+
+
+def is_manifest(path: Path) -> bool:
+    return path.name.endswith((".jsonl", ".jsonl.gz", ".json", ".json.gz")) and path.is_file()
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,16 +45,23 @@ class DataDirectory:
         check_audio: bool = True,
     ) -> DataDirectory:
         """Read and cross-check. text and lexicon.txt are opened only if `transcribed`."""
-        for name in ["wav.scp", *(["text", "lexicon.txt"] if transcribed else [])]:
+        if is_manifest(folder) and not transcribed:
+            return cls._of_manifest(folder)
+        # Features can stand in for the audio.
+        silent = (folder / "feats.scp").is_file() and not (folder / "wav.scp").exists()
+        for name in [
+            "feats.scp" if silent else "wav.scp",
+            *(["text", "lexicon.txt"] if transcribed else []),
+        ]:
             if not (folder / name).is_file():
                 cause = f"has no {name}" if folder.is_dir() else "no such directory"
                 raise HsmError(f"{folder}: {cause}")
-        wav_scp = read_table(folder / "wav.scp")
+        wav_scp = _without_audio(folder) if silent else read_table(folder / "wav.scp")
         recordings = {
             key: _audio_source(row) if check_audio else row.rest for key, row in wav_scp.items()
         }
 
-        listing, listed = folder / "wav.scp", wav_scp
+        listing, listed = folder / ("feats.scp" if silent else "wav.scp"), wav_scp
         spans: dict[str, tuple[str, float, float | None]] = {key: (key, 0, None) for key in wav_scp}
         if (folder / "segments").exists():
             listing, listed = folder / "segments", read_table(folder / "segments")
@@ -74,6 +88,17 @@ class DataDirectory:
             for key, (recording, start, end) in sorted(spans.items())
         }
         return cls(recordings, utterances, lexicon)
+
+    @classmethod
+    def _of_manifest(cls, path: Path) -> DataDirectory:
+        recordings, utterances = {}, {}
+        for one in read_manifest(path):
+            if one.recording not in recordings:
+                recordings[one.recording] = _audio_source(Row(one.place, one.recording, one.source))
+            if one.key in utterances:
+                raise HsmError(f'{one.place}: the id "{one.key}" is used twice; ids must differ')
+            utterances[one.key] = Utterance(one.recording, one.speaker, one.start, one.end)
+        return cls(recordings, dict(sorted(utterances.items())))
 
     def save(self, folder: Path) -> None:
         """Write every table that has content, and remove those of an earlier save that lack it."""
@@ -116,6 +141,16 @@ def check_words(text: Mapping[str, Row], lexicon: Lexicon, oov_list: Path | None
     where = f"; see {oov_list}" if oov_list else ": " + " ".join(others[:20])
     tail = f" (and {len(others)} more words{where})" if others else ""
     raise HsmError(f'{missing[first]}: "{first}" is not in lexicon.txt{tail}')
+
+
+def _without_audio(folder: Path) -> dict[str, Row]:
+    rows = read_table(folder / "feats.scp").values()
+    if (folder / "segments").exists():
+        rows = {
+            row.key: row._replace(key="".join(row.fields[:1]))
+            for row in read_rows(folder / "segments")
+        }.values()
+    return {row.key: row._replace(rest=NO_AUDIO) for row in rows}
 
 
 def _audio_source(row: Row) -> str:

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Mapping
 from pathlib import Path
 
-import soundfile
+lazy import soundfile
 
 from hsm.data.directory import DataDirectory
 from hsm.io.streams import is_file_name

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hsm.data.directory import DataDirectory
+from hsm.data.directory import DataDirectory, is_manifest
 from hsm.io.sidecar import checksum_beside
 from hsm.io.streams import is_file_name
 from hsm.io.tables import read_scp
@@ -20,12 +20,14 @@ def digest_input(
     transcribed: bool = False,
     oov_list: Path | None = None,
     inside: Path | None = None,
+    as_data: bool = False,
 ) -> str:
     """Of a file's bytes, or of a folder's tables and the sizes and times of its other files.
 
     Files `inside` an experiment move with it, so their contents count, and not their place or time.
+    With `as_data`, a lhotse manifest counts as the data directory that it describes.
     """
-    if path.is_file():
+    if path.is_file() and not (as_data and is_manifest(path)):
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]
     home = inside.resolve() if inside and path.resolve().is_relative_to(inside.resolve()) else None
@@ -53,12 +55,12 @@ def digest_input(
 
 def digest_features(scp: Path) -> str:
     """Of the records that a table lists, wherever their archives now are."""
-    entries = [(row.key, *row.rest.rpartition(":")) for row in read_scp(scp)]
+    entries = [(row.key, *_archive_and_place(row.rest)) for row in read_scp(scp)]
     archives = {
         name: checksum_beside(name) or list(map(_stamp, _files_in(name)))
         for name in {entry[1] for entry in entries}
     }
-    return _digest([(key, archives[name], offset) for key, name, _, offset in entries])
+    return _digest([(key, archives[name], offset) for key, name, offset in entries])
 
 
 def utterance_stamps(data: DataDirectory) -> dict[str, str]:
@@ -69,6 +71,11 @@ def utterance_stamps(data: DataDirectory) -> dict[str, str]:
 
 def stamp_of_source(source: str) -> str:
     return _digest("" if is_file_name(source) else source, *map(_stamp, _files_in(source)))
+
+
+def _archive_and_place(entry: str) -> tuple[str, str]:
+    found = re.fullmatch(r"(.*?):(\d+(?:\[.*\])?)", entry)
+    return (found[1], found[2]) if found else (entry, "")
 
 
 def _digest(*parts: object) -> str:

@@ -7,40 +7,38 @@ from pathlib import Path
 
 from hsm.errors import HsmError
 from hsm.experiment.alignment import drop_outdated_alignment
+from hsm.experiment.discovery_stages import GROWING, SHAPE, discovery_stages
 from hsm.experiment.folder import Experiment, Record
 from hsm.experiment.recipe import ROOT, Recipe, data_directories, fetch_for, log
-from hsm.experiment.stage import (
-    COPIED_DATA,
-    DATA,
-    FEATURES,
-    LOGS,
-    TRAINING,
-    TRANSCRIPTS,
-    Files,
-    Stage,
-)
 from hsm.io.atomic import write_text
 from hsm.settings.table import default_of
-from hsm.settings.values import SHIPPED_PRIORS, as_text
+from hsm.settings.values import SHIPPED_PRIORS, as_text, layer_named
 lazy from hsm.corpora.demo import write_demo
+lazy from hsm.data.directory import DataDirectory
+lazy from hsm.data.lhotse import manifest_in
+lazy from hsm.experiment.digest import digest_features
+lazy from hsm.features.given import features_table
 lazy from hsm.features.mfcc import Mfcc
-lazy from hsm.frontends.base import Given
-lazy from hsm.frontends.weights import weights_in
+lazy from hsm.features.shift import shift_in
+lazy from hsm.frontends.base import FrontEnd
+lazy from hsm.frontends.encoder import Encoder
+lazy from hsm.frontends.weights import Weights, weights_in, weights_named
+lazy from hsm.io.ctm import USUAL_SHIFT
 lazy from hsm.io.tables import read_table
 lazy from hsm.io.tensors import checksum
-lazy from hsm.model import Model
+lazy from hsm.model import Model, load_front_end
 lazy from hsm.recordings.folder import find_recordings, is_data_directory
+lazy from hsm.scoring.alignments import read_reference
+lazy from hsm.scoring.matching import check_reference
 
-_SHAPE = "states gaussians silence_states silence_gaussians"
-_GROWING = "target_digest tier speakers exclude_speakers"
 _REFERENCE = "ref", "phone_map"
-_MONOPHONES = rf"((single|half|full)/)?({TRAINING})"
+_WITHOUT_PRIOR = "hmm", "vqvae", "kmeans"
 
 
 class Discovery(Recipe):
     inputs = "target sources prior trained encoder noises ref"
     settings = f"""model seed device tier speakers exclude_speakers min_speech channel mel_bins
-        normalise front_end {_SHAPE} unit_dimension language_dimension mapping monophone_iterations
+        normalise front_end {SHAPE} unit_dimension language_dimension mapping monophone_iterations
         network_epochs prior_iterations prior_steps max_units units merge_threshold groups
         acoustic_scale durations decays sharp_edges iterations subset_iterations subset_minutes
         adaptations finetune steps samples vqvae_width vqvae_epochs ipa_map ref_tier phone_map
@@ -66,6 +64,8 @@ class Discovery(Recipe):
         derived["subset_iterations"] = min(options["subset_iterations"], options["iterations"] - 1)
         if options["units"] and not options["subset_iterations"]:
             raise HsmError("--units needs at least 2 iterations")
+        if options["target"] and not is_data_directory(target := Path(options["target"])):
+            derived["target"] = str(manifest_in(target) or target)
         if options["model"] == "shmm":
             derived["language_dimension"] = 0
         if exp.began_in_format_1:
@@ -77,11 +77,7 @@ class Discovery(Recipe):
             if name not in options.given | derived:
                 derived[name] = default_of(name, with_prior=bool(options["prior"]))
 
-        if sources and options["front_end"] == "encoder":
-            if options["normalise"] != "speaker":
-                raise HsmError("the encoder needs --normalise speaker; try --front-end network")
-            self.found["encoder_digest"] = weights_in(options["encoder"]).checksum
-            self.digest("noises", options["noises"])
+        self._find_features(sources)
 
         folders = [*sources, *(Path(one) for one in [options["target"]] if one)]
         exp.check_apart(folders, [exp.target, exp.sources])
@@ -100,6 +96,28 @@ class Discovery(Recipe):
         heeded = ["device", "model", "min_speech", *fixed, *["phone_map"] * bool(options["ref"])]
         self.note_ignored(heeded)
 
+    def _find_features(self, sources: list[Path]) -> None:
+        """The digests of whatever the front end needs beside the audio."""
+        options = self.options
+        if sources and options["front_end"] == "encoder":
+            if options["normalise"] != "speaker":
+                raise HsmError("the encoder needs --normalise speaker; try --front-end network")
+            self.found["encoder_digest"] = " ".join(
+                [_weights(self.values).checksum, *self.found["encoder_layer"].split(":")[1:][-1:]]
+            )
+            self.digest("noises", options["noises"])
+        target = [Path(one) for one in [options["target"]] if one]
+        if options["front_end"] == "given":
+            for name, folders in ("source_features", sources), ("features", target):
+                self.found[f"{name}_digest"] = "+".join(
+                    f"{digest_features(features_table(one))}@{shift_in(one) or USUAL_SHIFT}"
+                    for one in folders
+                )
+        elif unused := [one for one in (*target, *sources) if (one / "feats.scp").exists()]:
+            if not (unused[0] / "wav.scp").exists():
+                raise HsmError(f"{unused[0]}: has features but no wav.scp; give --front-end given")
+            self.found["unused_features"] = str(unused[0] / "feats.scp")
+
     def _check(self) -> None:
         options = self.options
         if options["sources"] and options["prior"]:
@@ -111,7 +129,7 @@ class Discovery(Recipe):
         if not options["iterations"]:
             raise HsmError("--iterations must be at least 1")
         self.require(
-            target="directory",
+            target="directory or manifest",
             encoder="directory",
             noises="directory",
             ref="file or directory",
@@ -125,17 +143,20 @@ class Discovery(Recipe):
         """Whether a finished run is to follow its recordings, without learning again."""
         exp, values = self.exp, self.values
         asked = self.options["stage"] is not None or self.options["redo_changed"]
+        asked |= values["front_end"] == "given"
         if asked or not values["target"] or None in (was := exp.record("4"), exp.record("7")):
             return False
         if exp.record("7.more", "started") is not None:
             return True
         assert was is not None
-        now = {name: values[name] for name in _GROWING.split()}
+        now = {name: values[name] for name in GROWING.split()}
         if all(self.new_digests.get(was[name], was[name]) == value for name, value in now.items()):
             return False
         target = Path(values["target"])
         ids = (
-            read_table(target / "wav.scp") if is_data_directory(target) else find_recordings(target)
+            DataDirectory.load(target).recordings
+            if is_data_directory(target)
+            else find_recordings(target)
         )
         return not read_table(exp.target / "wav.scp").keys().isdisjoint(ids)
 
@@ -161,7 +182,9 @@ class Discovery(Recipe):
     def _choose_prior(self, sources: list[Path]) -> list[str]:
         """Returns the names of the settings that a prior or a trained model fixes."""
         options, model, root = self.options, self.options["model"], self.exp.root
-        self.found |= {"prior_digest": "", "feature_extractor_digest": ""}
+        self.found |= dict.fromkeys(
+            ("prior_digest", "feature_extractor_digest", "features_of", "encoder_layer"), ""
+        )
         if trained := options["trained"]:
             folder = Path(trained).parent.resolve()
             if folder in (root.resolve(), (root / "units").resolve()) or folder.is_relative_to(
@@ -170,35 +193,62 @@ class Discovery(Recipe):
                 raise HsmError(f"{trained}: would be overwritten; choose another --exp")
             options.derived["min_speech"] = 0
             return self._follow(Path(trained))
-        if model in ("hmm", "vqvae") and not options["prior"]:
+        if model in _WITHOUT_PRIOR and not options["prior"]:
             if not options["target"]:
                 raise HsmError(f"--model {model} has no prior to train; give --target")
             if options["finetune"]:
                 raise HsmError(f"--model {model} has no subspace to fine-tune")
-            if options.given.get("front_end", "deltas") != "deltas":
-                raise HsmError(f"--model {model} has no network")
             if options["sources"]:
                 log.warning("--model %s has no use for --sources", model)
-            return []
+            return self._follow_features(options.given.get("front_end", "deltas"))
         if sources:
             if model == "hshmm" and not options["language_dimension"]:
                 raise HsmError("--language-dimension 0 is --model shmm")
-            options.derived["prior"] = str(self.exp.prior)
+            options.derived["prior"] = self.found["features_of"] = str(self.exp.prior)
+            if named := layer_named(options["front_end"]):
+                self.found["encoder_layer"] = options["front_end"]
+                options.derived["front_end"] = "encoder"
+                if Path(named[0]).is_dir():
+                    options.derived["encoder"] = named[0]
             if options["front_end"] == "encoder":
                 self.found["feature_extractor_digest"] = "of the sources"
             return []
+        if not options["prior"] and options["front_end"] not in ("encoder", "network", "deltas"):
+            raise HsmError(
+                f"no shipped prior fits --front-end {options['front_end']}; train one with "
+                "--sources, name one with --prior, or do without by --model hmm"
+            )
         shipped = SHIPPED_PRIORS["encoder" if options["front_end"] == "encoder" else "light"]
         options.derived["prior"] = options["prior"] or shipped
         return self._follow(Path(options["prior"]))
 
+    def _follow_features(self, front_end: str) -> list[str]:
+        """For a model without a prior."""
+        if front_end == "network":
+            raise HsmError(f"--model {self.options['model']} has no network")
+        if front_end in ("deltas", "given"):
+            return ["front_end"]
+        holder = SHIPPED_PRIORS.get(front_end, front_end)
+        return self._take(holder, load_front_end(Path(holder)), {})
+
     def _follow(self, path: Path) -> list[str]:
         model = Model.load(path)
-        fixed, frames = model.options(), model.front_end.frame_settings
-        if isinstance(model.front_end, Given):
-            raise HsmError(f"{path}: its features were made elsewhere, so it cannot read audio")
+        self.digest("prior", path)
+        return self._take(str(path), model.front_end, model.options())
+
+    def _take(self, path: str, front_end: FrontEnd, fixed: dict[str, object]) -> list[str]:
+        fixed, frames = fixed | front_end.options, front_end.frame_settings
+        asked = self.options.given.get("front_end", "")
+        if asked == "given":  # the features may be its own, made by hand
+            fixed["front_end"] = asked
+        elif (named := layer_named(asked)) and _is_on(front_end, *named):
+            del self.options.given["front_end"]
+            if Path(named[0]).is_dir():
+                self.options.derived["encoder"] = named[0]
         bins = (frames or {}).get("num_mel_bins", 1)
         if frames != asdict(Mfcc(bins, bins)):  # which mel_bins does not tell
             self.found["feature_extractor_digest"] = checksum(frames or {}, {})
+        self.found["features_of"] = "" if fixed.get("front_end") == "given" else path
         for name, value in fixed.items():
             if name in self.options.given and as_text(self.options[name]) != as_text(value):
                 raise HsmError(
@@ -206,156 +256,9 @@ class Discovery(Recipe):
                     "train a prior that fits with --sources"
                 )
         self.options.derived |= fixed
-        self.digest("prior", path)
         return list(fixed)
 
-    @staticmethod
-    def stages(values: Record) -> list[Stage]:
-        sources, target = bool(values["sources_digest"]), bool(values["target"])
-        learns = target and not values["trained"] and values["model"] != "vqvae"
-        grows = values["grows"] == "true"
-        network, encoder = (values["front_end"] == kind for kind in ("network", "encoder"))
-        search = """model front_end prior_digest max_units units merge_threshold acoustic_scale
-            durations decays sharp_edges subset_iterations subset_minutes seed"""
-        search += " steps samples finetune" if values["prior"] else f" {_SHAPE}"
-        if values["trained"]:
-            last = "take the trained model", "prior_digest", "4"
-        elif learns:
-            last = (
-                "refine the units",
-                "iterations" + " ipa_map_digest groups" * bool(values["prior"]),
-                "5",
-            )
-        else:
-            last = "train the VQ-VAE", "model units vqvae_width vqvae_epochs seed", "4"
-        return [
-            Stage(
-                "0",
-                "prepare the sources",
-                "sources_digest mel_bins normalise",
-                "",
-                ["data/sources/feats.scp"],
-                [Files("data/sources", f"{DATA}|{FEATURES}|{TRANSCRIPTS}")],
-                wanted=sources,
-            ),
-            Stage(
-                "1",
-                "train monophones",
-                f"monophone_iterations {_SHAPE}",
-                "0",
-                ["monophones/final.mdl"],
-                [Files("monophones", _MONOPHONES)],
-                wanted=sources,
-                trains=True,
-            ),
-            Stage(
-                "2",
-                "train the front end",
-                "network_epochs" + " encoder_digest noises_digest" * (encoder and sources),
-                "1",
-                ["front_end/monophones/final.mdl"],
-                [
-                    Files(
-                        "front_end",
-                        rf"network(\.checkpoint)?|{LOGS}|data/({DATA}|{COPIED_DATA})"
-                        rf"|monophones/({_MONOPHONES})",
-                    )
-                ],
-                wanted=sources and (network or encoder),
-                trains=True,
-            ),
-            Stage(
-                "3",
-                "train the prior",
-                "front_end unit_dimension language_dimension mapping prior_iterations "
-                "prior_steps samples",
-                "1 2",
-                ["prior.mdl"],
-                [Files("prior", TRAINING)],
-                wanted=sources,
-                trains=True,
-            ),
-            Stage(
-                "4",
-                "prepare the target",
-                "feature_extractor_digest mel_bins normalise channel"
-                + f" {_GROWING}" * (not grows),
-                "2" * (encoder and sources),
-                ["data/target/cmvn.scp"],
-                [
-                    Files(
-                        "data/target", rf"(added/\d+/)?({DATA}|{FEATURES}|kept-.*|utterances\.ctm)"
-                    )
-                ],
-                wanted=target,
-            ),
-            Stage(
-                "5",
-                "find the units",
-                search + " adaptations" * network,
-                "3 4",
-                ["search/final.mdl"],
-                [Files("search", rf"(\d+/)?({TRAINING})|\d+/data/({COPIED_DATA})")],
-                wanted=learns,
-                trains=True,
-            ),
-            Stage(
-                "6",
-                *last,
-                ["final.mdl", *["elbo.txt"] * learns],
-                [Files("units", TRAINING), Files("data/target", FEATURES), Files("", r"elbo\.txt")],
-                wanted=target,
-                trains=True,
-            ),
-            Stage(
-                "7",
-                "decode",
-                "",
-                "6",
-                ["units.ctm"],
-                [
-                    Files("decode", rf"utterances\.ctm|skipped\.txt|{LOGS}"),
-                    Files("", r"scores\.json|report\.html"),
-                ],
-                wanted=target,
-            ),
-            Stage(
-                "7.more",
-                "follow the changes in the recordings",
-                _GROWING,
-                "7",
-                [],
-                [Files("", r"scores\.json|report\.html")],
-                wanted=grows,
-                amends="4",
-            ),
-            Stage(
-                "8",
-                "score",
-                "ref_digest ref_tier",
-                "7 7.more",
-                ["scores.json"],
-                wanted=target and bool(values["ref"]),
-            ),
-            Stage(
-                "9",
-                "write the annotations",
-                "",
-                "7 7.more",
-                ["eaf", "textgrid"],
-                wanted=target,
-                keeps_results=True,
-            ),
-            Stage(
-                "10",
-                "write the report",
-                "report_speech",
-                "7 7.more 8",
-                ["report.html"],
-                [Files("log", r"report\.1\.log")],
-                wanted=target,
-            ),
-        ]
+    stages = staticmethod(discovery_stages)
 
     @staticmethod
     def prepare(values: Record, planned: Sequence[str]) -> str:
@@ -367,21 +270,57 @@ class Discovery(Recipe):
             write_text(exp.records / "reference.json", json.dumps(paths))
         if {"4", "7.more"} & set(planned):
             drop_outdated_alignment(exp, values["exclude_speakers"])
-        if values["front_end"] != "encoder" or not {"2", "4", "7.more"} & set(planned):
-            return ""
-        if "2" in planned:
-            return weights_in(values["encoder"]).fetch(values["encoder"])
-        return fetch_for(values["trained"] or values["prior"], values)
+        if "8" in planned:
+            _check_reference(values)
+        if {"0", "4"} & set(planned) and (unused := values.get("unused_features")):
+            log.info("%s is not used; --front-end given would take those features", unused)
+        if "2" in planned and values["front_end"] == "encoder":
+            return _weights(values).fetch(values["encoder"])
+        is_pretrained = values["front_end"] not in ("network", "deltas", "given")
+        if is_pretrained and {"4", "7.more"} & set(planned):
+            return fetch_for(values["features_of"], values)
+        return ""
 
     @staticmethod
     def summary(exp: Experiment, values: Record) -> str:
         if exp.record("7") is not None:
-            log.info("the units are in %s", exp.units)
+            found, wanted = len(Model.load(exp.model).inventory) - 1, int(values["units"] or 0)
+            log.info("the %d units are in %s", found, exp.units)
+            if found < wanted and not values["trained"]:
+                log.warning(
+                    "this speech cannot support %d units: the other %d won none of its frames, "
+                    "as it has too few different sounds; give more speech, or ask for fewer",
+                    wanted,
+                    wanted - found,
+                )
         if exp.record("10") is not None:
             log.info(
                 "open %s; files for Praat and ELAN are beside it, in textgrid/ and eaf/", exp.report
             )
         return exp.scores.read_text() if values["ref"] and exp.record("8") is not None else ""
+
+
+def _is_on(front_end: FrontEnd, name: str, layer: int) -> bool:
+    return (
+        isinstance(front_end, Encoder)
+        and front_end.layers == [layer]
+        and front_end.weights.repository in (None, name)
+    )
+
+
+def _weights(values: Record) -> Weights:
+    named = layer_named(values["encoder_layer"])
+    return weights_named(*named, values["encoder"]) if named else weights_in(values["encoder"])
+
+
+def _check_reference(values: Record) -> None:
+    """So that one which cannot be scored is refused before the work, and not after it."""
+    reference = read_reference(values["ref"], values["ref_tier"], values["phone_map"])
+    if is_data_directory(target := Path(values["target"])):
+        data = DataDirectory.load(target)
+    else:
+        data = DataDirectory(dict.fromkeys(find_recordings(target), ""), {})
+    check_reference(reference, data, values["ref"], partial=bool(values["exclude_speakers"]))
 
 
 def reference_of(exp: Experiment) -> dict[str, str]:

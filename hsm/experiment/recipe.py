@@ -12,7 +12,7 @@ from hsm.experiment.folder import Experiment, Record
 from hsm.experiment.stage import Stage
 from hsm.settings.options import Options
 lazy from hsm.experiment.digest import digest_input
-lazy from hsm.model import Model
+lazy from hsm.model import load_front_end
 
 PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE / "recipe" if (PACKAGE / "recipe").is_dir() else PACKAGE.parent  # has run.sh
@@ -83,7 +83,11 @@ class Recipe:
         def joined(inside: Path | None) -> str:
             return "+".join(
                 digest_input(
-                    Path(one), transcribed=transcribed, oov_list=self.exp.oov_list, inside=inside
+                    Path(one),
+                    transcribed=transcribed,
+                    oov_list=self.exp.oov_list,
+                    inside=inside,
+                    as_data=name == "target",
                 )
                 for one in paths
                 if one
@@ -115,7 +119,7 @@ def recipe_environment() -> dict[str, str]:
 
 
 def fetch_for(model: str, values: Record) -> str:
-    return Model.load(Path(model)).front_end.fetch(values["encoder"])
+    return load_front_end(Path(model)).fetch(values["encoder"])
 
 
 def data_directories(option: str, listed: str) -> list[Path]:
@@ -123,7 +127,7 @@ def data_directories(option: str, listed: str) -> list[Path]:
     folders, words = [], []
     for word in listed.split():
         words.append(word)
-        if (Path(" ".join(words)) / "wav.scp").is_file():
+        if any(Path(" ".join(words), name).is_file() for name in ("wav.scp", "feats.scp")):
             folders.append(Path(" ".join(words)))
             words = []
     if words or not folders:

@@ -9,15 +9,15 @@ LOGS = r"log/([a-z]+(\.\d+)+\.log|q/.*)|\.work/.*"
 DATA = (
     r"(mfcc/\d+/)?(wav\.scp|segments|utt2spk|spk2utt|utt2num_frames|mfcc\.scp)|recordings\.json"
     r"|mfcc/(\d+/mfcc|cmvn)\.ark(\.json)?|mfcc/\d+/skipped|cmvn\.scp|skipped(_files)?\.txt"
-    r"|stamps|analysed|surveys\.json"
+    r"|stamps|analysed|made_with|frame_shift|surveys\.json"
     rf"|log/speech\.\d+\.json|{LOGS}"
 )
 TRANSCRIPTS = r"text|lexicon\.txt"
 FEATURES = r"feats\.scp|feats\.\d+\.ark(\.json)?|log/feats\.\d+\.log"
-COPIED_DATA = rf"{FEATURES}|{TRANSCRIPTS}|mfcc\.scp|cmvn\.scp|utt2num_frames|{LOGS}"
+COPIED_DATA = rf"{FEATURES}|{TRANSCRIPTS}|mfcc\.scp|cmvn\.scp|utt2num_frames|frame_shift|{LOGS}"
 TRAINING = (
-    r"(\d+|final|hybrid)\.mdl(\.checkpoint)?|elbo\.txt|skipped\.txt|inputs|origin|log/elbo\.\d+"
-    rf"|(all|subset)/\d+\.(scp|skipped|stats)|{LOGS}"
+    r"(\d+|final|hybrid|hinted)\.mdl(\.checkpoint)?|elbo\.txt|skipped\.txt|inputs|origin|log/elbo\.\d+"
+    rf"|(all|subset)/(\d+\.(scp|skipped|stats)|frame_shift)|{LOGS}"
 )
 
 

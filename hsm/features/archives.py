@@ -1,17 +1,20 @@
 """Feature archives, checked before any of their numbers reach a kernel."""
 
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from hsm.errors import HsmError
+from hsm.features.shift import shift_in
 from hsm.io.archive import read_archive
 from hsm.io.sidecar import Settings, settings_beside
 from hsm.io.streams import is_file_name
 
 MAX_MAGNITUDE = 1e6
 _SAMPLE_FRAMES = 200_000
+_SAMPLE_ENDS = 2000
 
 
 class FeatureReader:
@@ -52,24 +55,37 @@ class FeatureReader:
 
     def expected(self) -> int | None:
         """How many records an scp file lists; other sources cannot tell."""
-        name = self.rspecifier.removeprefix("scp:")
-        if name == self.rspecifier or not is_file_name(name) or not Path(name).is_file():
+        if not self._table:
             return None
-        with Path(name).open("rb") as lines:
+        with self._table.open("rb") as lines:
             return sum(1 for _ in lines)
 
+    def frame_shift(self) -> float | None:
+        """That of the data directory in which an scp file lies, if it states one."""
+        return shift_in(self._table.parent) if self._table else None
+
+    @property
+    def _table(self) -> Path | None:
+        kind, _, name = self.rspecifier.partition(":")
+        is_table = "scp" in kind.split(",") and is_file_name(name) and Path(name).is_file()
+        return Path(name) if is_table else None
+
     def sample(self) -> np.ndarray:
-        """Frames from all through the archive, at most about _SAMPLE_FRAMES of them."""
-        parts, count, stride = [], 0, 1
+        return self.sample_and_ends()[0]
+
+    def sample_and_ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """At most about _SAMPLE_FRAMES from all through, and some utterances' first and last."""
+        parts, ends, count, stride = [], deque[np.ndarray](maxlen=_SAMPLE_ENDS), 0, 1
         for _, matrix in self:
             if len(matrix):
+                ends.append(matrix[[0, -1]])
                 parts.append(matrix[::stride].copy())
                 count += len(parts[-1])
             if count > _SAMPLE_FRAMES:
                 parts, count, stride = [np.concatenate(parts)[::2]], count // 2, stride * 2
         if not parts:
             raise HsmError(f"{self.rspecifier}: holds no frames")
-        return np.concatenate(parts)
+        return np.concatenate(parts), np.concatenate(list(ends))
 
 
 def check_features(matrix: np.ndarray, dimension: int | None, place: str) -> np.ndarray:

@@ -14,6 +14,7 @@ import numpy as np
 
 from hsm.errors import HsmError
 from hsm.frontends.perceptron import Perceptron
+from hsm.io.ctm import USUAL_SHIFT
 from hsm.io.sidecar import Settings
 from hsm.io.tensors import Tensors
 lazy from hsm.features.extract import Stream
@@ -23,9 +24,11 @@ lazy from hsm.frontends.vq_encoder import encoding
 
 @dataclass(frozen=True, eq=False)
 class FrontEnd:
-    """Its fields are saved with the model. Every matrix has a row for each 10 ms."""
+    """Its fields are saved with the model. Those that read audio give a row for each 10 ms."""
 
     name: ClassVar[str]
+    begins_with_energy: ClassVar[bool] = False  # its first feature tells speech from pauses
+    frame_shift: float = field(default=USUAL_SHIFT, kw_only=True)  # seconds
     # Either can follow any front end: a VQ-VAE's encoder, or the body of a hybrid's classifier
     vq_encoder: Tensors = field(default_factory=dict, kw_only=True)
     classifier: Perceptron | None = field(default=None, kw_only=True)
@@ -99,3 +102,7 @@ class Given(FrontEnd):
     @property
     def settings(self) -> Settings | None:
         return self.made_with
+
+    @property
+    def options(self) -> dict[str, object]:
+        return {"front_end": self.name}

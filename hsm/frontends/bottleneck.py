@@ -24,6 +24,7 @@ class Bottleneck(Deltas):
     """
 
     name = "network"
+    begins_with_energy = False
     network: Perceptron
 
     @property

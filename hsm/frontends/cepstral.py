@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _UNSCALED = 4.0  # a deviation over an utterance: normalised cepstra have about 
 @dataclass(frozen=True, eq=False)
 class Cepstra(FrontEnd):
     name = "cepstra"
+    begins_with_energy: ClassVar[bool] = True
     mfcc: Mfcc
 
     @property

@@ -1,4 +1,4 @@
-"""The default front end: the middle of Whisper's encoder, projected on what tells phones apart."""
+"""The default front end: a pretrained encoder's middle, projected on what tells phones apart."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -17,7 +17,6 @@ from hsm.io.sidecar import Settings
 from hsm.io.tensors import checksum
 lazy from hsm.features.extract import Stream
 lazy from hsm.features.normalise import Normaliser
-lazy from hsm.frontends.whisper import Whisper
 
 _EVIDENCE_FRAMES = 9  # over which the detector's logits are averaged
 _ROUNDING = 0.01  # what compressing an archive may make of 0
@@ -33,6 +32,7 @@ class Encoder(Deltas):
     """
 
     name = "encoder"
+    begins_with_energy = False
     weights: Weights
     layers: list[int]
     projection: np.ndarray  # (layers x width, directions), the most telling first
@@ -50,12 +50,11 @@ class Encoder(Deltas):
         return self.weights.fetch(encoder)
 
     def extractor(self, device: str = "cpu", encoder: str | None = None) -> Callable[[], Stream]:
-        whisper = Whisper(self.weights.load(encoder), self.layers, device)
-
+        rows_of = self.weights.encoder(encoder, self.layers, device)
         directions = self.projection[:, : None if self.wide else len(self.silence)].copy()
 
         def encode(samples: np.ndarray) -> np.ndarray:
-            rows = whisper(samples)
+            rows = rows_of(samples)
             return np.hstack([rows @ directions, self.detector(rows)])
 
         return partial(_Frames, self.mfcc, encode)

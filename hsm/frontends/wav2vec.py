@@ -7,11 +7,11 @@ from hsm.device import torch_device
 from hsm.errors import HsmError
 from hsm.extras import needing
 from hsm.features.framing import FRAME_SHIFT, SAMPLE_RATE, frame_count
+from hsm.features.windows import STEP
 
 with needing("pretrained"):
     import transformers
 
-_KINDS = ("wav2vec2", "hubert", "wavlm")
 _WINDOW_STEPS = 1000  # of the model's frames, 20 s; attention costs the square of this
 _CONTEXT_STEPS = 100  # more on each side, so that no frame lies at a window's edge
 
@@ -25,10 +25,6 @@ class PretrainedLayer:
         self._layer, self._device = layer, torch_device(device)
         try:
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            if config.model_type not in _KINDS:
-                raise HsmError(f"{name}: is a {config.model_type} model, not {', '.join(_KINDS)}")
-            if layer > config.num_hidden_layers:
-                raise HsmError(f"{name}: has the layers 0 to {config.num_hidden_layers}")
             self._prepare = transformers.Wav2Vec2FeatureExtractor.from_pretrained(name)
             self._model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
         except (OSError, ValueError) as error:
@@ -55,9 +51,23 @@ class PretrainedLayer:
         for first in range(0, steps, _WINDOW_STEPS):
             start = max(first - _CONTEXT_STEPS, 0)
             end = min(first + _WINDOW_STEPS + _CONTEXT_STEPS, steps)
-            window = padded[start * self._stride : end * self._stride + self._overhang]
-            with torch.inference_mode():
-                inputs = torch.from_numpy(window)[None].to(self._device)
-                hidden = self._model(inputs, output_hidden_states=True).hidden_states[self._layer]
-            parts.append(hidden[0, first - start :][:_WINDOW_STEPS].cpu().numpy())
+            hidden = self._hidden(
+                padded[start * self._stride : end * self._stride + self._overhang]
+            )
+            parts.append(hidden[first - start :][:_WINDOW_STEPS].cpu().numpy())
         return np.concatenate(parts)[centres // self._stride]
+
+    def rows(self, samples: np.ndarray) -> np.ndarray:
+        """Of one window, each normalised. Row j is centred at 20j ms."""
+        values = self._prepare(np.pad(samples, (0, 1)), sampling_rate=SAMPLE_RATE)["input_values"][
+            0
+        ]
+        hidden = self._hidden(np.pad(values, (self._stride + self._overhang) // 2))
+        nearest = (np.arange(len(samples) // STEP + 1) * STEP / self._stride).round().astype(int)
+        normalised = torch.nn.functional.layer_norm(hidden, hidden.shape[1:]).cpu().numpy()
+        return normalised.take(nearest, axis=0, mode="clip")
+
+    @torch.inference_mode()
+    def _hidden(self, window: np.ndarray) -> torch.Tensor:
+        inputs = torch.from_numpy(window)[None].to(self._device)
+        return self._model(inputs, output_hidden_states=True).hidden_states[self._layer][0]

@@ -37,7 +37,9 @@ class Whisper:
             return weight, own.get(f"{name}.bias", weight.new_zeros(len(weight)))
 
         self._positions = own["embed_positions.weight"]
-        self._filters = torch.from_numpy(_filters(own["conv1.weight"].shape[1])).to(self._device)
+        self._filters = torch.from_numpy(slaney_filters(own["conv1.weight"].shape[1])).to(
+            self._device
+        )
         self._window = torch.hann_window(FRAME_LENGTH, device=self._device)
         self._convolutions = [
             linear(weight.flatten(1), bias) for weight, bias in map(affine, ("conv1", "conv2"))
@@ -65,7 +67,8 @@ class Whisper:
             spliced = functional.pad(hidden, (0, 0, 1, 1)).unfold(0, 3, stride)
             hidden = functional.gelu(convolution(spliced.flatten(1)))
         hidden += self._positions[: len(hidden)]
-        outputs, (steps, width) = [], hidden.shape
+        steps, width = hidden.shape
+        outputs = [functional.layer_norm(hidden, (width,))] if 0 in self._layers else []
         for number, (norm1, ask, answer, norm2, widen, narrow) in enumerate(self._blocks, 1):
             heads = ask(functional.layer_norm(hidden, (width,), *norm1))
             heads = heads.view(1, steps, 3, -1, _HEAD_SIZE).permute(2, 0, 3, 1, 4)
@@ -93,10 +96,10 @@ class Whisper:
 
 
 @cache
-def _filters(count: int) -> np.ndarray:
+def slaney_filters(count: int, lowest_hertz: float = 0.0) -> np.ndarray:
     """(FFT bins, count) triangles of equal area on Slaney's mel scale: linear to 1 kHz, at 15."""
     step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2000) / step, count + 2)
+    mels = np.linspace(lowest_hertz * 15 / 1000, 15 + np.log(SAMPLE_RATE / 2000) / step, count + 2)
     edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))
     hertz = np.fft.rfftfreq(FRAME_LENGTH, 1 / SAMPLE_RATE)
     triangles = [np.interp(hertz, edges[one : one + 3], [0, 1, 0]) for one in range(count)]

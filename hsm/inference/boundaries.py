@@ -7,7 +7,7 @@ import numpy as np
 from hsm.errors import HsmError
 from hsm.inference.estep import Accumulator
 from hsm.inference.graphs import Arc, build_network
-from hsm.io.ctm import FRAMES_PER_SECOND, Segment
+from hsm.io.ctm import Segment
 from hsm.model import Model
 from hsm.stats import Stats
 
@@ -31,7 +31,7 @@ def stats_within_boundaries(
                     f'{place}: "{label}", at {start:.2f} s of "{key}", is not a phone of the '
                     "lexicon; rename or drop it with --phone-map"
                 )
-            first, last = round(start * FRAMES_PER_SECOND), round(end * FRAMES_PER_SECOND)
+            first, last = (round(time / model.front_end.frame_shift) for time in (start, end))
             if last > len(features) + _MAX_OVERSHOOT:
                 raise HsmError(f'{place}: runs past the end of "{key}"; count from its start')
             if len(frames := features[first:last]) >= networks[label].shortest:

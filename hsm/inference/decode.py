@@ -8,7 +8,7 @@ from hsm.inference import kernels
 from hsm.inference.edges import placed_edges
 from hsm.inference.graphs import Network
 from hsm.inference.trellis import Trellis
-from hsm.io.ctm import FRAMES_PER_SECOND, Segment, format_runs
+from hsm.io.ctm import USUAL_SHIFT, Segment, format_runs
 from hsm.model import Model
 
 
@@ -18,13 +18,14 @@ class Runs(NamedTuple):
     edges: np.ndarray  # (K + 1,) in frames
     labels: list[str]
     confidences: np.ndarray | None = None  # (K,)
+    frame_shift: float = USUAL_SHIFT
 
     def ctm(self, key: str) -> str:
         sureness = None if self.confidences is None else self.confidences.tolist()
-        return format_runs(key, self.edges.tolist(), self.labels, sureness)
+        return format_runs(key, self.edges.tolist(), self.labels, sureness, self.frame_shift)
 
     def segments(self) -> list[Segment]:
-        times = (self.edges / FRAMES_PER_SECOND).tolist()
+        times = (self.edges * self.frame_shift).round(6).tolist()
         sureness = [] if self.confidences is None else [self.confidences.tolist()]
         return list(map(Segment, times, times[1:], self.labels, *sureness))
 
@@ -32,7 +33,7 @@ class Runs(NamedTuple):
 class Decoded(NamedTuple):
     units: Runs  # one for each pass through a unit; silences, or variants, in a row are one
     nodes: np.ndarray  # (T,) the best path
-    posteriors: np.ndarray  # (T, U) P(unit at frame | all frames)
+    posteriors: np.ndarray  # (T, inventory) P(unit at frame | all frames)
 
 
 def best_path(trellis: Trellis, frames: int) -> tuple[np.ndarray, np.ndarray]:
@@ -66,12 +67,13 @@ def decode(model: Model, network: Network, features: np.ndarray) -> Decoded:
     edges = placed_edges(edges, units == 0, features, model.decoding)
 
     posteriors = unit_posteriors(
-        model.heads[topology.state_unit], network, features, viterbi, len(topology.units)
+        model.heads[topology.state_unit], network, features, viterbi, len(model.inventory)
     )
     lengths = edges[1:] - edges[:-1]
     sums = np.add.reduceat(posteriors[np.arange(frames), units.repeat(lengths)], edges[:-1])
-    labels = [topology.units[unit] for unit in units.tolist()]
-    return Decoded(Runs(edges, labels, np.minimum(sums / lengths, 1)), nodes, posteriors)
+    labels = [model.inventory[unit] for unit in units.tolist()]
+    runs = Runs(edges, labels, np.minimum(sums / lengths, 1), model.front_end.frame_shift)
+    return Decoded(runs, nodes, posteriors)
 
 
 def word_runs(network: Network, nodes: np.ndarray) -> Runs:

@@ -25,6 +25,14 @@ class ModelReader(FeatureReader):
         yield from ((key, self._observe(features)) for key, features in super().__iter__())
         self._judge(len(self._trials))
 
+    def check_frame_shift(self, given: float | None = None) -> None:
+        """That which is `given`, or else stated beside the features, must be the model's."""
+        if (shift := given or self.frame_shift()) not in (None, own := self._front_end.frame_shift):
+            raise HsmError(
+                f"{self.rspecifier}: its frames are {shift} s apart, but the model's were {own} s; "
+                "use a model of such features"
+            )
+
     def _check_unlabelled(self, features: np.ndarray, place: str) -> None:
         def fault(thorough: bool) -> HsmError | None:
             if cause := self._front_end.misfit(features, thorough):

@@ -1,5 +1,6 @@
 """CTM files: `id 1 start duration label [confidence]`, in seconds."""
 
+from bisect import bisect_left
 from collections.abc import Container, Iterable
 from functools import lru_cache
 from itertools import repeat
@@ -11,6 +12,7 @@ from hsm.errors import HsmError
 from hsm.io.tables import read_rows
 
 FRAMES_PER_SECOND = 100
+USUAL_SHIFT = 1 / FRAMES_PER_SECOND
 SILENCE = "sil"
 
 
@@ -27,6 +29,17 @@ class Segment(NamedTuple):
             share = (following.start - self.start) / (following.end - self.start)
             confidence += share * (self.confidence - confidence)
         return Segment(self.start, following.end, self.label, confidence)
+
+
+def within(line: list[Segment], start: float, end: float | None) -> list[Segment]:
+    """The part from `start` to `end`, counted from `start`."""
+    end = end or float("inf")
+    first = max(bisect_left(line, start, key=lambda one: one.start) - 1, 0)
+    return [
+        one._replace(start=max(one.start, start) - start, end=min(one.end, end) - start)
+        for one in line[first : bisect_left(line, end, key=lambda one: one.start)]
+        if one.end > start
+    ]
 
 
 def read_ctm(name: Path | str, only: Container[str] | None = None) -> dict[str, list[Segment]]:
@@ -57,29 +70,32 @@ def read_ctm(name: Path | str, only: Container[str] | None = None) -> dict[str, 
     return segments
 
 
-def format_ctm(key: str, segments: Iterable[Segment]) -> str:
+def format_ctm(key: str, segments: Iterable[Segment], shift: float = USUAL_SHIFT) -> str:
     """Times are rounded to frames first, so that touching segments still touch."""
+    rate = 1 / shift
     return "".join(
-        _line(
-            key, round(start * FRAMES_PER_SECOND), round(end * FRAMES_PER_SECOND), label, confidence
-        )
+        _line(key, round(start * rate), round(end * rate), label, confidence, shift)
         for start, end, label, confidence in segments
     )
 
 
 def format_runs(
-    key: str, edges: list[int], labels: list[str], confidences: Iterable[float] | None
+    key: str, edges: list[int], labels: list[str], confidences: Iterable[float] | None, shift: float
 ) -> str:
     """Segments that touch, from their edges in frames."""
     sureness: Iterable[float | None] = confidences or repeat(None)
-    return "".join(map(_line, repeat(key), edges, edges[1:], labels, sureness))
+    return "".join(map(_line, repeat(key), edges, edges[1:], labels, sureness, repeat(shift)))
 
 
-def _line(key: str, start: int, end: int, label: str, confidence: float | None) -> str:
-    tail = "" if confidence is None else f" {_hundredths(round(100 * confidence))}"
-    return f"{key} 1 {_hundredths(start)} {_hundredths(end - start)} {label}{tail}\n"
+def _line(
+    key: str, start: int, end: int, label: str, confidence: float | None, shift: float
+) -> str:
+    tail = "" if confidence is None else f" {_decimal(round(100 * confidence), 0.01)}"
+    return f"{key} 1 {_decimal(start, shift)} {_decimal(end - start, shift)} {label}{tail}\n"
 
 
 @lru_cache(maxsize=4096)
-def _hundredths(count: int) -> str:
-    return f"{count / 100:.2f}"
+def _decimal(count: int, unit: float) -> str:
+    """With two decimals, or as many of six as it needs."""
+    text = f"{count * unit:.6f}"
+    return text[:-4] + text[-4:].rstrip("0")

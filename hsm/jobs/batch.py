@@ -26,6 +26,7 @@ class Resources:
     threads: int = 1
     gpus: int = 0
     max_running: int = MAX_JOBS
+    minutes: int = 0  # 0: the scheduler's default
 
 
 @dataclass(frozen=True)
@@ -54,15 +55,26 @@ class Batch:
     def log(self, job: int) -> Path:
         return Path(str(job).join(self._pieces(self.log_pattern)))
 
+    @property
+    def step(self) -> str:
+        """The name of its logs, such as `acc` for log/acc.3.JOB.log."""
+        return Path(self.log_pattern).name.partition(".")[0]
+
     def make_log_folders(self) -> None:
         for folder in {self.log(job).parent for job in self.jobs}:
             folder.mkdir(parents=True, exist_ok=True)
 
-    def script(self, threads: int) -> str:
+    def script(self, threads: int, prefix: str) -> str:
         """Bash that runs job number $job, writes its log and leaves its exit status in $status."""
         log, line = (
             '"$job"'.join(map(shlex.quote, self._pieces(text)))
             for text in (self.log_pattern, self.line)
+        )
+        # In a container, bash may be at another path.
+        shell = (
+            f'{prefix.strip()} bash -c -- "$line"'
+            if prefix.strip()
+            else 'exec "$BASH" -c -- "$line"'
         )
         return f"""
 export {" ".join(f"{name}={threads}" for name in THREAD_VARIABLES)}
@@ -71,7 +83,7 @@ line={line}
 newline=$'\\n'
 SECONDS=0
 printf '# %s\\n' "${{line//$newline/$newline# }}" "Started at $(date) on $HOSTNAME" >"$log" &&
-  "$BASH" -c -- "$line" </dev/null >>"$log" 2>&1
+  (eval {shlex.quote(shell)}) </dev/null >>"$log" 2>&1
 status=$?
 printf '%s\\n' "{FOOTER} time=$SECONDS threads={threads}" \\
   "# Ended (code $status) at $(date), elapsed time $SECONDS seconds" >>"$log"

@@ -26,6 +26,7 @@ from hsm.jobs.slurm import Slurm
 
 SCHEDULERS: dict[str, type[Scheduler]] = {"slurm": Slurm, "sge": GridEngine}
 FATAL = (Fate.MEMORY, Fate.TIME, Fate.LIMIT, Fate.CANCELLED)
+CURABLE = {Fate.MEMORY: " with twice the memory", Fate.TIME: " with twice the time"}
 NOTICE_SECONDS = 60.0
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ class ClusterRun:
         self._batch = batch
         self._site = site
         self._threads = resources.threads
+        self._raised: set[Fate] = set()  # the limits that this array has made us double
         self._folder = batch.log(batch.jobs[0]).parent.resolve() / "q" / self._scheduler.name
 
     def run(self) -> None:
@@ -55,8 +57,11 @@ class ClusterRun:
             while waiting:
                 array = self._patiently(partial(self._submit, waiting[:limit]))
                 del waiting[:limit]
+                self._raised.clear()
                 for job, fate in self._wait(array).items():
                     losses[job] += 1
+                    if fate in CURABLE and losses[job] > self._site.retries:
+                        raise job_error(self._batch, job, fate.value)
                     if losses[job] > self._site.retries:
                         raise job_error(
                             self._batch,
@@ -64,7 +69,8 @@ class ClusterRun:
                             f"{fate.value}, and was tried {losses[job]} times; check the nodes,"
                             f" their limits, and that they can write to {self._folder.parent}",
                         )
-                    log.warning("job %d %s; submitting it again", job, fate.value)
+                    cause, more = fate.value.partition(";")[0], CURABLE.get(fate, "")
+                    log.warning("job %d %s; submitting it again%s", job, cause, more)
                     waiting.append(job)
         except BaseException:
             with uninterrupted():
@@ -91,7 +97,7 @@ job=${{jobs[task]}}
 report={shlex.quote(str(folder))}/$task
 export PATH={shlex.quote(os.environ["PATH"])}
 cd {shlex.quote(os.path.realpath("."))} || exit 1
-{self._batch.script(self._threads)}
+{self._batch.script(self._threads, self._site.prefix)}
 : >"$report.exit.$status"
 [ "$status" = 0 ]  # Grid Engine gives 99 and 100 meanings of its own.
 """
@@ -150,6 +156,9 @@ cd {shlex.quote(os.path.realpath("."))} || exit 1
         # Accounting may be slow or absent, and a command that chose its exit status needs none.
         exited = status is not None and status < 128
         fate = self._patiently(partial(self._scheduler.post_mortem, array, task)) or fate
+        if fate in CURABLE and (fate in self._raised or self._scheduler.ask_for_more(fate)):
+            self._raised.add(fate)
+            return fate
         if fate in FATAL:
             raise job_error(self._batch, job, fate.value)
         if fate is Fate.LOST:

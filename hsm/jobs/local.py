@@ -27,13 +27,13 @@ def usable_cores() -> int:
     return cores or 1
 
 
-def run_locally(batch: Batch, resources: Resources) -> None:
+def run_locally(batch: Batch, resources: Resources, prefix: str = "") -> None:
     """Run every job; at the first failure, stop the others and raise."""
     cores = usable_cores()
     threads = min(resources.threads, cores)
     # Nothing here hands out GPUs, so two jobs would take the same one.
     slots = 1 if resources.gpus else min(cores // threads, resources.max_running)
-    script = f'job=$1{batch.script(threads)}exit "$status"'
+    script = f'job=$1{batch.script(threads, prefix)}exit "$status"'
     batch.make_log_folders()
 
     waiting = deque(batch.jobs)

@@ -5,7 +5,7 @@ import re
 import shlex
 import subprocess
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
@@ -57,6 +57,8 @@ class Scheduler(ABC):
     """Handles the arrays that bear one name."""
 
     task_variable: str
+    memory_flag: str  # patterns of the flags that set these limits
+    time_flag: str
     usual: Site  # The flags that a site need not spell out.
 
     def __init__(self, name: str, site: Site, resources: Resources) -> None:
@@ -88,6 +90,18 @@ class Scheduler(ABC):
     def cancel(self) -> None:
         """Ask for every array of this name to be stopped."""
 
+    def ask_for_more(self, fate: Fate) -> bool:
+        """Twice what a task ran out of, unless the site's own flags decide that."""
+        before, resources = self.site_flags(), self.resources
+        if fate is Fate.MEMORY and not self._is_fixed(self.memory_flag):
+            self.resources = replace(resources, megabytes=2 * resources.megabytes)
+        if fate is Fate.TIME and not self._is_fixed(self.time_flag):
+            self.resources = replace(resources, minutes=2 * resources.minutes)
+        return self.site_flags() != before
+
+    def _is_fixed(self, flag: str) -> bool:
+        return bool(re.search(flag, self.site.options)) and "{" not in self.site.options
+
     def _site_sets_memory(self) -> bool:
         """Whether the site's flags ask for memory in a way that the step's would conflict with."""
         return False
@@ -101,6 +115,10 @@ class Scheduler(ABC):
                 site.memory or self.usual.memory,
             ),
             (resources.threads > 1, site.threads or self.usual.threads),
+            (
+                resources.minutes and not self._is_fixed(self.time_flag),
+                site.time or self.usual.time,
+            ),
             (True, site.options),
             (resources.gpus, site.gpu or self.usual.gpu),
         )

@@ -16,8 +16,12 @@ KILLED = 100
 
 class GridEngine(Scheduler):
     task_variable = "SGE_TASK_ID"
+    memory_flag, time_flag = "h_vmem=", "h_rt="
     usual = Site(
-        memory="-l mem_free={megabytes}M", threads="-pe smp {threads}", gpu="-l gpu={gpus}"
+        memory="-l mem_free={megabytes}M",
+        threads="-pe smp {threads}",
+        gpu="-l gpu={gpus}",
+        time="-l h_rt={seconds}",
     )
 
     def array_limit(self) -> int:

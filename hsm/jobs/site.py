@@ -18,6 +18,9 @@ class Site:
     memory: str = ""
     threads: str = ""
     gpu: str = ""
+    time: str = ""
+    prefix: str = ""
+    minutes: int = 0
     retries: int = 3
     max_array_size: int = 1000
     poll_seconds: float = 15.0
@@ -25,13 +28,19 @@ class Site:
     outage_seconds: float = 900.0
 
     @classmethod
-    def load(cls, path: Path) -> Site:
+    def load(cls, path: Path, step: str = "") -> Site:
+        """With the settings of the table [steps.STEP] in place of the general ones."""
         try:
             settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except ValueError as error:
             raise HsmError(f"{path}: not TOML ({error}); start from conf/slurm.toml") from error
-        defaults = {field.name: field.default for field in fields(cls)}
-        for key, value in settings.items():
+        defaults, steps = (
+            {field.name: field.default for field in fields(cls)},
+            settings.pop("steps", {}),
+        )
+        if not isinstance(steps, dict) or not all(isinstance(one, dict) for one in steps.values()):
+            raise HsmError(f"{path}: steps must be tables, such as [steps.decode]")
+        for key, value in (item for table in (settings, *steps.values()) for item in table.items()):
             if key not in defaults:
                 raise HsmError(f"{path}: unknown setting {key}; choose from {', '.join(defaults)}")
             if isinstance(defaults[key], str):
@@ -42,7 +51,7 @@ class Site:
                 expected = f"a number such as {defaults[key]}"
             if not valid:
                 raise HsmError(f"{path}: {key} must be {expected}")
-        return cls(**settings)
+        return cls(**settings | steps.get(step, {}))
 
 
 def fill_in(flags: str, resources: Resources) -> str:
@@ -52,6 +61,8 @@ def fill_in(flags: str, resources: Resources) -> str:
         "megabytes_per_thread": math.ceil(resources.megabytes / resources.threads),
         "threads": resources.threads,
         "gpus": resources.gpus,
+        "minutes": resources.minutes,
+        "seconds": 60 * resources.minutes,
     }
     for name, amount in amounts.items():
         flags = flags.replace(f"{{{name}}}", str(amount))

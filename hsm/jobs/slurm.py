@@ -31,8 +31,12 @@ NOTICES = {
 
 class Slurm(Scheduler):
     task_variable = "SLURM_ARRAY_TASK_ID"
+    memory_flag, time_flag = r"--mem\b", r"--time[= ]|(^| )-t"
     usual = Site(
-        memory="--mem={megabytes}M", threads="--cpus-per-task={threads}", gpu="--gres=gpu:{gpus}"
+        memory="--mem={megabytes}M",
+        threads="--cpus-per-task={threads}",
+        gpu="--gres=gpu:{gpus}",
+        time="--time={minutes}",
     )
 
     def array_limit(self) -> int:

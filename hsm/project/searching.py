@@ -9,6 +9,7 @@ from hsm.errors import HsmError
 from hsm.features.extract import Stream
 from hsm.features.framing import SAMPLE_RATE
 from hsm.features.normalise import Normaliser, is_speech
+from hsm.features.shift import at_usual_shift
 from hsm.inference.reader import ModelReader
 from hsm.io.archive import read_archive
 from hsm.io.audio import Audio
@@ -27,7 +28,9 @@ class Searcher:
     @cached_property
     def index(self) -> Index:
         project = self._project
-        return Index(ModelReader(f"scp:{project.target.folder}/feats.scp", project.model))
+        reader = ModelReader(f"scp:{project.target.folder}/feats.scp", project.model)
+        shift = project.model.front_end.frame_shift
+        return Index((key, at_usual_shift(features, shift)) for key, features in reader)
 
     def by_stretch(
         self, utterances: Sequence[tuple[str, float]], start: float, end: float, top: int
@@ -77,7 +80,7 @@ class Searcher:
 
     def unknown_labels(self, labels: Sequence[str]) -> list[str]:
         model = self._project.model
-        known = {model.names.get(unit, unit) for unit in model.topology.units}
+        known = {model.names.get(unit, unit) for unit in model.inventory}
         return [one for one in labels if one not in known]
 
     @cached_property

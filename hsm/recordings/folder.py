@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from hsm.annotations.tier import unused_name
+from hsm.data.directory import is_manifest
 from hsm.errors import HsmError, and_more
 from hsm.io.tables import nfc
 
@@ -26,7 +27,8 @@ _DOCUMENT_SUFFIXES = (".pfsx", ".lab", ".ctm", ".pdf", ".json", ".doc", ".docx",
 
 
 def is_data_directory(folder: Path) -> bool:
-    return (folder / "wav.scp").exists()
+    """Or a lhotse manifest, which is read as one."""
+    return (folder / "wav.scp").exists() or (folder / "feats.scp").exists() or is_manifest(folder)
 
 
 def find_files(folder: Path, suffixes: Collection[str] | None) -> list[Path]:

@@ -1,6 +1,5 @@
 """The numbers behind the map, the training curve and the matrix."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hsm.acoustic import Acoustic
+from hsm.project.learned import iterations_in
 from hsm.scoring.frames import PairedFrames
 
 _MAP_SIZE = np.array([1000, 420])
@@ -41,9 +41,7 @@ def unit_map(
 
 def training_curve(log: Path) -> list[tuple[int, float]]:
     """Each iteration's ELBO for one frame; iterations may see different amounts of speech."""
-    text = log.read_text(encoding="utf-8") if log.exists() else ""
-    found = re.findall(r"iteration (\d+): ELBO (\S+) .*?(\d+) frames", text)
-    points = [(int(number), float(elbo) / int(frames)) for number, elbo, frames in found]
+    points = [(one["iteration"], one["elbo"] / one["frames"]) for one in iterations_in(log)]
     return points[:: len(points) // _MOST_POINTS + 1]
 
 

@@ -20,9 +20,8 @@ def summary_of(project: Project, inventory: Inventory, frames: PairedFrames | No
     model, exp, data = project.model, project.run, project.target.data
     units, hints = inventory.units(), project.hints
     parts: dict[str, list[str]] = {}
-    for part in model.topology.units[1:]:
-        if part not in model.decoding.variants:
-            parts.setdefault(model.names.get(part, part), []).append(part)
+    for part in model.inventory[1:]:
+        parts.setdefault(model.names.get(part, part), []).append(part)
     shares = [one["share"] for one in units]
     places = charts.unit_map(model.acoustic, [parts[one["name"]][0] for one in units], shares)
     for unit, place in zip(units, places, strict=True):

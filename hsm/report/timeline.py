@@ -31,10 +31,11 @@ _OPEN_RECORDINGS = 16
 class Timelines:
     def __init__(self, project: Project) -> None:
         self._project, self._target = project, project.target
-        self._frames = read_table(self._target.folder / "mfcc.scp")
+        cepstra, shift = self._target.folder / "mfcc.scp", project.model.front_end.frame_shift
+        self._frames = read_table(cepstra) if cepstra.exists() else {}  # given features have none
         lengths = read_table(self._target.folder / "utt2num_frames")
         self._spans = {
-            key: (one.start, one.end or one.start + int(lengths[key].rest) / FRAMES_PER_SECOND)
+            key: (one.start, one.end or one.start + int(lengths[key].rest) * shift)
             for key, one in self._target.data.utterances.items()
             if key in lengths
         }

@@ -2,8 +2,10 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from hsm.annotations.tier import Tier
@@ -15,12 +17,13 @@ from hsm.scoring.frames import UNLABELLED
 
 Alignment = dict[str, list[Segment]]
 
+GOLD_COLUMNS = "#file", "onset", "offset", "#phone"
 _USUAL_TIERS = ("phones", "phone", "phonemes", "units")
 _SILENCE_LABELS = {SILENCE, "sp", "pau"}
 
 
 def read_alignment(name: str, tier: str | None = None, rate: float | None = None) -> Alignment:
-    """A CTM, a TextGrid, an ELAN file, a folder of those two, or labels for each frame.
+    """A CTM, DiscoPhon's gold, TextGrids or ELAN files, or labels for each frame.
 
     With a `rate`, in frames a second, it is the last of these.
     """
@@ -35,6 +38,8 @@ def read_alignment(name: str, tier: str | None = None, rate: float | None = None
         return _read_annotations(path, find_files(path, ANNOTATION_SUFFIXES), tier)
     if path.suffix.lower() in ANNOTATION_SUFFIXES:
         return _read_annotations(path.parent, [Path(path.name)], tier)
+    if path.is_file() and b"#file" in _first_fields(path):
+        return _read_gold(name)
     if rate or (path.is_file() and _holds_frames(path)):
         return _read_frame_table(name, rate)
     return read_ctm(name)
@@ -61,9 +66,35 @@ def read_reference(name: str, tier: str | None, phone_map: str | None) -> Alignm
 
 def _holds_frames(path: Path) -> bool:
     """Its first line is longer than a CTM's, and holds no times."""
+    fields = _first_fields(path)
+    return (
+        len(fields) > 6
+        and b"#file" not in fields
+        and b";;" not in fields[0]
+        and not re.match(rb"\d*\.\d", fields[3])
+    )
+
+
+def _first_fields(path: Path) -> list[bytes]:
     with path.open("rb") as file:
-        fields = next(filter(None, map(bytes.split, file)), [])
-    return len(fields) > 6 and b";;" not in fields[0] and not re.match(rb"\d*\.\d", fields[3])
+        return next(filter(None, (line.removeprefix(BOM_UTF8).split() for line in file)), [])
+
+
+def _read_gold(name: str) -> Alignment:
+    """DiscoPhon's, whose first line names its columns."""
+    header, *rows = read_rows(name)
+    columns = [header.key, *header.fields]
+    if missing := [one for one in GOLD_COLUMNS if one not in columns]:
+        raise HsmError(f"{header.place}: has no column {missing[0]}")
+    pick, alignment = itemgetter(*map(columns.index, GOLD_COLUMNS)), dict[str, list[Segment]]()
+    for row in rows:
+        if len(fields := [row.key, *row.fields]) != len(columns):
+            raise HsmError(f"{row.place}: expected `{' '.join(columns)}`")
+        key, onset, offset, phone = pick(fields)
+        if not 0 <= (start := row.number(onset)) <= (end := row.number(offset)):
+            raise HsmError(f"{row.place}: times must be 0 <= onset <= offset")
+        alignment.setdefault(key, []).append(Segment(start, end, phone))
+    return {key: sorted(line) for key, line in alignment.items()}
 
 
 def _from_frames(labels: Iterable[object], rate: float | None) -> list[Segment]:

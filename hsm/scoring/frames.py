@@ -12,6 +12,8 @@ Alignment = Mapping[str, Sequence[Segment]]
 
 UNLABELLED = -1
 _MAX_SHORTFALL = 3  # frames
+_MOST_STRETCH = 1.2  # of the hypothesis's length against the reference's
+_FEWEST_COMPARED = 5
 _MAX_SECONDS = 100 * 3600
 
 
@@ -81,6 +83,28 @@ def pair_frames(
         np.cumsum(lengths),
         uncovered,
     )
+
+
+def check_lengths(reference: Alignment, hypothesis: Alignment, *, timed: bool) -> None:
+    """Refuse a hypothesis whose frames were taken to be another distance apart.
+
+    Times may differ for other reasons, so those are refused only if all differ in one proportion.
+    """
+    pairs = ((line, hypothesis.get(key)) for key, line in reference.items())
+    ratios = [
+        ours[-1].end / theirs[-1].end
+        for theirs, ours in pairs
+        if ours and theirs and theirs[-1].end
+    ]
+    if len(ratios) < (_FEWEST_COMPARED if timed else 1):
+        return
+    low, middle, high = np.percentile(ratios, [20, 50, 80])
+    if not 1 / _MOST_STRETCH < middle < _MOST_STRETCH and (not timed or high < 1.04 * low):
+        cure = "make them with the right --frame-shift" if timed else "give their --frame-rate"
+        raise HsmError(
+            f"the labels last {middle:.2f} times as long as the reference; {cure}, or if it is "
+            "meant to cover another length, give --any-length"
+        )
 
 
 def frame_labels(segments: Sequence[Segment], ids: dict[str, int], what: str) -> np.ndarray:

@@ -2,13 +2,12 @@
 
 import math
 from bisect import bisect_left
-from itertools import pairwise
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
-from hsm.io.ctm import SILENCE
+from hsm.io.ctm import FRAMES_PER_SECOND, SILENCE
 from hsm.scoring.frames import PairedFrames
+from hsm.scoring.mapped import mappings, phone_error_rate, window_hits
 
 TOLERANCE = 2  # frames
 
@@ -20,11 +19,15 @@ def score(frames: PairedFrames) -> dict[str, float]:
         "nmi": normalised_mutual_information(confusion),
         **boundary_scores(frames),
         "pnmi": phone_normalised_mutual_information(confusion),
-        "per": phone_error_rate(frames, confusion.argmax(axis=0)),
     }
+    for prefix, mapping in zip(("mapped_", "one_to_one_"), mappings(frames), strict=True):
+        found = _boundary_shares(*window_hits(frames, mapping, TOLERANCE))
+        shares[f"{prefix.replace('mapped_', '')}per"] = phone_error_rate(frames, mapping)
+        shares |= {prefix + name: found[name] for name in ("f_score", "r_value")}
     return (
         {name: round(100 * float(share), 2) for name, share in shares.items()}
         | {
+            "bitrate": round(bitrate(frames), 2),
             "units": len(set(used) - {SILENCE}),
             "frames": len(frames.reference),
         }
@@ -44,24 +47,15 @@ def phone_normalised_mutual_information(confusion: np.ndarray) -> float:
     return max((phones + units - _entropy(confusion)) / phones, 0) if phones else 1.0
 
 
-def phone_error_rate(frames: PairedFrames, phone_of_unit: np.ndarray) -> float:
-    """Edits over reference phones, once units are phones and each run of a phone is one."""
-    edits = length = 0
-    for start, end in pairwise(frames.stretches):
-        truth = _collapsed(frames.reference[start:end])
-        edits += Levenshtein.distance(
-            truth, _collapsed(phone_of_unit[frames.hypothesis[start:end]])
-        )
-        length += len(truth)
-    return edits / length
-
-
-def _collapsed(labels: np.ndarray) -> list[int]:
-    return labels[np.diff(labels, prepend=-1) != 0].tolist()
+def bitrate(frames: PairedFrames) -> float:
+    """Bits a second: the entropy of the units, with each run as one, times the runs a second."""
+    begins = np.diff(frames.hypothesis, prepend=-1) != 0
+    begins[frames.stretches[:-1]] = True
+    bits = _entropy(np.bincount(frames.hypothesis[begins])) / math.log(2)
+    return bits * float(begins.mean()) * FRAMES_PER_SECOND
 
 
 def boundary_scores(frames: PairedFrames) -> dict[str, float]:
-    """With no boundaries on one side, its ratio is 1 if the other has none too, and else 0."""
     hits = wanted = found = 0
     for start, end in zip(frames.stretches[:-1], frames.stretches[1:], strict=True):
         truth = np.flatnonzero(np.diff(frames.reference[start:end])).tolist()
@@ -69,6 +63,11 @@ def boundary_scores(frames: PairedFrames) -> dict[str, float]:
         wanted += len(truth)
         found += len(guesses)
         hits += _count_hits(truth, guesses)
+    return _boundary_shares(hits, wanted, found)
+
+
+def _boundary_shares(hits: int, wanted: int, found: int) -> dict[str, float]:
+    """With no boundaries on one side, its ratio is 1 if the other has none too, and else 0."""
     precision = hits / found if found else float(not wanted)
     recall = hits / wanted if wanted else float(not found)
     excess = found / wanted - 1 if wanted else float(found > 0)

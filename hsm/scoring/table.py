@@ -12,6 +12,17 @@ from typing import NamedTuple
 from hsm.errors import HsmError
 
 _COLUMNS = {"nmi": "NMI", "f_score": "F-score", "units": "Units"}
+_TITLES = _COLUMNS | {
+    "pnmi": "PNMI",
+    "per": "PER",
+    "mapped_f_score": "F1",
+    "mapped_r_value": "R-value",
+    "one_to_one_per": "PER, one-to-one",
+    "one_to_one_f_score": "F1, one-to-one",
+    "one_to_one_r_value": "R-value, one-to-one",
+    "bitrate": "Bitrate",
+}
+MEASURES = {"paper": list(_COLUMNS), "discophon": [*list(_TITLES)[len(_COLUMNS) :], "units"]}
 
 
 class Summary(NamedTuple):
@@ -20,14 +31,14 @@ class Summary(NamedTuple):
     cells: list[tuple[str, str]]  # each column's mean and sample deviation; one run has none
 
 
-def summarise(folder: Path) -> Summary:
+def summarise(folder: Path, columns: Sequence[str]) -> Summary:
     runs = []
     for path in sorted(folder.glob("*/scores.json")):
         try:
             scores = json.loads(path.read_bytes())
-            runs.append([float(scores[name]) for name in _COLUMNS])
+            runs.append([float(scores[name]) for name in columns])
         except ValueError, KeyError, TypeError:
-            raise HsmError(f"{path}: is not what hsm-score prints") from None
+            raise HsmError(f"{path}: is not what hsm-score prints, or lacks a measure") from None
     if not runs:
         raise HsmError(f"{folder}: has no folder with a scores.json")
     named = folder / "label"
@@ -39,19 +50,22 @@ def summarise(folder: Path) -> Summary:
     return Summary(" ".join(label.split()), len(runs), cells)
 
 
-def as_markdown(rows: Sequence[Summary]) -> str:
-    lines = [["System", *_COLUMNS.values(), "Seeds"], ["---"] * (len(_COLUMNS) + 2)]
+def as_markdown(rows: Sequence[Summary], columns: Sequence[str]) -> str:
+    lines = [
+        ["System", *(_TITLES[name] for name in columns), "Seeds"],
+        ["---"] * (len(columns) + 2),
+    ]
     for label, runs, cells in rows:
         escaped = re.sub(r"([\\|<>*_`\[\]&])", r"\\\1", label)
         lines.append([escaped, *(" ± ".join(filter(None, cell)) for cell in cells), str(runs)])
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def as_csv(rows: Sequence[Summary]) -> str:
+def as_csv(rows: Sequence[Summary], columns: Sequence[str]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(
-        ["system", *(f"{name}_{part}" for name in _COLUMNS for part in ("mean", "std")), "seeds"]
+        ["system", *(f"{name}_{part}" for name in columns for part in ("mean", "std")), "seeds"]
     )
     for label, runs, cells in rows:
         plain = re.sub(r"^(?=[=+@-])", "'", label)  # or a spreadsheet would run it

@@ -2,7 +2,18 @@
 
 from typing import Any, NamedTuple
 
-from hsm.settings.values import FLAG, PRIOR, Values, as_text, number, one_of, some_of, text, whole
+from hsm.settings.values import (
+    FLAG,
+    FRONT_END,
+    PRIOR,
+    Values,
+    as_text,
+    number,
+    one_of,
+    some_of,
+    text,
+    whole,
+)
 
 
 class Setting(NamedTuple):
@@ -15,6 +26,8 @@ class Setting(NamedTuple):
 _FILE, _DIR, _NAMES = text("FILE"), text("DIR"), text("NAMES")
 _ITERATIONS, _SOME = whole(1, 100_000), whole(0, 100_000)
 _MINUTES = number(0.001)
+_PAPER_SYSTEMS = "vqvae hmm shmm shmm-finetune shmm-300d hshmm vq-wav2vec resdavenet-1 resdavenet-2"
+_OTHER_SYSTEMS = "kmeans kmeans-encoder hmm-encoder"
 
 SETTINGS: dict[str, Setting] = {
     # Running
@@ -28,8 +41,12 @@ SETTINGS: dict[str, Setting] = {
     "seed": Setting(0, whole(0, 10**9), "Of every random choice"),
     "device": Setting("cpu", text("NAME"), "For the torch stages, such as cuda"),
     # What to learn from
-    "target": Setting(None, _DIR, "A folder of recordings, or a Kaldi data directory"),
-    "model": Setting("hshmm", one_of("hshmm", "shmm", "hmm", "vqvae"), "The kind of model"),
+    "target": Setting(
+        None, _DIR, "A folder of recordings, a Kaldi data directory or a lhotse manifest"
+    ),
+    "model": Setting(
+        "hshmm", one_of("hshmm", "shmm", "hmm", "vqvae", "kmeans"), "The kind of model"
+    ),
     "sources": Setting(None, text("DIRS"), "Train the prior on these transcribed languages"),
     "prior": Setting(
         None, PRIOR, "A trained prior. Two ship: encoder, the default, and light, with no download"
@@ -58,9 +75,15 @@ SETTINGS: dict[str, Setting] = {
     ),
     "front_end": Setting(
         "encoder",
-        one_of("encoder", "network", "deltas"),
-        "A pretrained encoder, a network learned on the sources, or 13 cepstra and their deltas",
+        FRONT_END,
+        "Whisper's encoder, a network learned on the sources, 13 cepstra and their deltas, "
+        "the data's own feats.scp, or a layer such as openai/whisper-small:6",
         without_prior="deltas",
+    ),
+    "frame_shift": Setting(
+        None,
+        number(0.002, 0.5),
+        "Seconds between frames; by default that in a file frame_shift beside the scp, or 0.01",
     ),
     # The shape of the units and of the subspace
     "states": Setting(3, whole(1, 20), "States of each unit"),
@@ -81,7 +104,9 @@ SETTINGS: dict[str, Setting] = {
     "prior_steps": Setting(20, _ITERATIONS, "Optimiser steps in each of those"),
     # Discovery
     "max_units": Setting(100, whole(1, 1000), "The truncation of the Dirichlet process"),
-    "units": Setting(None, whole(1, 499), "Merge down to so many; by default the speech decides"),
+    "units": Setting(
+        None, whole(1, 499), "Exactly so many, and silence; by default the speech decides"
+    ),
     "merge_threshold": Setting(
         0.65, number(0), "Higher gives fewer units, and 0 merges none", without_prior=0.0
     ),
@@ -155,10 +180,17 @@ SETTINGS: dict[str, Setting] = {
     "pronunciations": Setting(None, _FILE, "Lines of `word phones`, which outrank the spelling"),
     # The paper's experiments
     "table_rows": Setting(
-        "vqvae hmm shmm shmm-finetune shmm-300d hshmm",
-        some_of("vqvae", "hmm", "shmm", "shmm-finetune", "shmm-300d", "hshmm", "kmeans"),
-        "The systems to run",
+        None,
+        some_of(*_PAPER_SYSTEMS.split(), *_OTHER_SYSTEMS.split()),
+        "The systems to run; by default the paper's six, or without --sources, three of ours",
     ),
+    "table_settings": Setting(
+        None, text('"OPTIONS; ..."'), "A row for each of these sets of run.sh's options"
+    ),
+    "measures": Setting("paper", one_of("paper", "discophon"), "The table's columns"),
+    "vq_wav2vec": Setting(None, _FILE, "Its authors' checkpoint, vq-wav2vec.pt"),
+    "resdavenet_1": Setting(None, _DIR, "Its authors' model RDVQ_00100_01100, read at layer 2"),
+    "resdavenet_2": Setting(None, _DIR, "Their model RDVQ_01000_01100, read at layer 3"),
     "seeds": Setting(5, whole(1, 999), "Runs of each system"),
     "vqvae_seeds": Setting(None, whole(1, 999), "Runs of the VQ-VAE; by default as many"),
     "priors": Setting(None, _DIR, "Where priors are kept, to share them; by default EXP/priors"),
@@ -178,6 +210,10 @@ SETTINGS: dict[str, Setting] = {
     "front_end_of": Setting(
         None, _FILE, "Use the front end of this model or prior, or this network"
     ),
+    "encoder_layer": Setting(
+        None, text("NAME:LAYER"), "This layer of a pretrained model, in place of the usual encoder"
+    ),
+    "code_layer": Setting(None, whole(1, 5), "ResDAVEnet-VQ's layer whose codes are the units"),
     "lexicon": Setting(None, _FILE, "Gives the phones; by default DATA/lexicon.txt"),
     "words": Setting(
         None, text("CTM"), "The words of a forced alignment, whose phones the units are"

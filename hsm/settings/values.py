@@ -50,6 +50,18 @@ def text(metavar: str) -> Values:
     return Values(metavar, metavar, str)
 
 
+def layer_named(text: str) -> tuple[str, int] | None:
+    """A pretrained model's name or folder, and its layer, from NAME:LAYER."""
+    found = re.fullmatch(r"(.+):([0-9]{1,3})", text)
+    return (found[1], int(found[2])) if found else None
+
+
+_FRONT_ENDS = one_of("encoder", "network", "deltas", "given")
+FRONT_END = Values(
+    "encoder, network, deltas, given, or a pretrained model's NAME:LAYER",
+    f"{_FRONT_ENDS.metavar}|NAME:LAYER",
+    lambda text: text if layer_named(text) else _FRONT_ENDS.parse(text),
+)
 _PRIORS = Path(__file__).parents[1] / "priors"
 SHIPPED_PRIORS = {"encoder": str(_PRIORS / "encoder.mdl"), "light": str(_PRIORS / "default.mdl")}
 PRIOR = Values(

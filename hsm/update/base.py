@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from hsm.acoustic import Acoustic, Topology
+from hsm.acoustic import Acoustic, Selection, Topology
 from hsm.settings.table import default_of
 lazy from hsm.stats import Stats
 
@@ -38,6 +38,10 @@ class Parameters:
     def options(self) -> dict[str, object]:
         """The settings of the recipe that it fixes."""
         return {"model": self.kind}
+
+    def selected(self, kept: Selection) -> Self:
+        """Of a loop of units: for only these, of which silence is the first."""
+        return self
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hsm.acoustic import RETIRED, Acoustic, Topology
+from hsm.acoustic import RETIRED, Acoustic, Selection, Topology
 from hsm.update import transitions
 from hsm.update.base import Moves, Step, Trainable
 from hsm.update.conjugate import ConjugateMixtures
@@ -74,6 +74,11 @@ class UnitLoop:
             loop = replace(loop, durations=transitions.posterior_counts(acoustic.topology, stats))
         weights = np.where(counts < _RETIRING_COUNT, RETIRED, loop.sticks.log_weights())
         return loop, Moves(loop._transitions(acoustic.log_transitions), weights)
+
+    def selected(self, kept: Selection) -> Self:
+        sticks = Sticks.from_counts(self.sticks.counts()[kept.units], self.sticks.concentration())
+        durations = None if self.durations is None else self.durations[kept.states]
+        return replace(self, sticks=sticks, durations=durations)
 
     def divergence(self) -> float:
         durations = 0 if self.durations is None else transitions.divergence(self.durations)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 lazy from scipy.special import digamma, gammaln
 
-from hsm.acoustic import Topology
+from hsm.acoustic import Selection, Topology
 from hsm.update.gaussians import Expectations, Moments
 
 # The prior is worth this many frames with the mean and variance of all frames.
@@ -40,6 +40,11 @@ class ConjugateMixtures:
         frames = np.full(len(means), _START_FRAMES)
         moments = Moments(frames, _START_FRAMES * means, _START_FRAMES * (variances + means**2))
         return cls.from_moments(moments, topology.gaussian_state[: len(means)])
+
+    def selected(self, kept: Selection) -> Self:
+        parts = self.mean, self.count, self.shape, self.rate, self.concentration
+        mean, count, shape, rate, concentration = (one[kept.gaussians] for one in parts)
+        return type(self)(mean, count, shape, rate, concentration, kept.topology.gaussian_state)
 
     def expectations(self) -> Expectations:
         precision = self.shape / self.rate

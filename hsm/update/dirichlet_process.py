@@ -31,6 +31,10 @@ class Sticks:
             concentration = sticks.concentration()
         return sticks
 
+    def counts(self) -> np.ndarray:
+        """(U,) how often the last E-step expected each unit."""
+        return (self.taken - 1)[np.argsort(self.order)]
+
     def concentration(self) -> float:
         """E[gamma]."""
         shape, rate = self._concentration_posterior()

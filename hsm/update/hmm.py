@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 lazy from scipy.special import softmax
 
-from hsm.acoustic import Acoustic, Topology
+from hsm.acoustic import Acoustic, Selection, Topology
 from hsm.update.base import Moves, Step
 from hsm.update.bayesian import Bayesian, UnitLoop
 from hsm.update.conjugate import ConjugateMixtures
@@ -30,6 +30,9 @@ class Hmm(Bayesian):
         loop, moves = self.loop.update(acoustic, stats)
         return replace(self._with_conjugate(stats)[0], loop=loop), moves
 
+    def selected(self, kept: Selection) -> Self:
+        return replace(self, conjugate=self.conjugate.selected(kept), loop=self.loop.selected(kept))
+
     def rows(self, topology: Topology) -> np.ndarray:
         return self._rows()
 
@@ -40,17 +43,18 @@ class Hmm(Bayesian):
 def initial_hmm(
     frames: np.ndarray,
     topology: Topology,
+    loudness: np.ndarray,
     *,
     acoustic_scale: float,
     seed: int,
     learns_durations: bool = False,
     merging: Merging | None = None,
 ) -> tuple[Acoustic, Hmm]:
-    """Gaussians scattered about the mean of the frames high in C0; silence's, fitted to the rest.
+    """Gaussians scattered about the mean of the loud frames; silence's, fitted to the rest.
 
     Silence needs that head start, or the units share the pauses out among themselves.
     """
-    standardiser, loud = Standardiser.of_frames(frames), is_speech(frames[:, 0])
+    standardiser, loud = Standardiser.of_frames(frames), is_speech(loudness)
     standard = (frames - standardiser.centre) / standardiser.scale
     size = (len(topology.gaussian_state), frames.shape[1])
     variances = np.broadcast_to(standard[loud].var(0) + 0.01, size).copy()
@@ -66,6 +70,11 @@ def initial_hmm(
         standardiser, ConjugateMixtures.near(means, variances, topology), acoustic_scale, loop
     )
     return hmm.acoustic(topology, moves), hmm
+
+
+def unlike(ends: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """A loudness for any features: how far each frame is from those at the utterances' ends."""
+    return frames @ ((frames.mean(axis=0) - ends.mean(axis=0)) / (frames.var(axis=0) + 1e-9))
 
 
 def _fitted(frames: np.ndarray, gaussians: int) -> Mixtures:

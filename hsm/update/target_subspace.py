@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from hsm.acoustic import Acoustic, Topology
+from hsm.acoustic import Acoustic, Selection, Topology
 from hsm.update.base import Moves, Step
 from hsm.update.bayesian import UnitLoop
 from hsm.update.embedded import Embedded, Factor
@@ -34,6 +34,11 @@ class TargetSubspace(Embedded):
             acoustic.topology, stats, step, bases="means" if self.finetune else "none"
         )
         return replace(updated, loop=loop), moves
+
+    def selected(self, kept: Selection) -> Self:
+        rows = kept.units[1:] - 1
+        units = Factor(self.units.mean[rows], self.units.variance[rows])
+        return replace(self, units=units, loop=self.loop.selected(kept))
 
     def divergence(self) -> float:
         return super().divergence() + self.loop.divergence()

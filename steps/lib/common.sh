@@ -28,7 +28,15 @@ ask() {
 parse_options() { rest=() && ask step "$@" && unset HSM_INHERITED; }
 
 # Runs steps/$1.sh, whose options default to the caller's settings.
-step() { HSM_INHERITED=$settings "$HSM_ROOT/steps/$1.sh" "${@:2}"; }
+step() { HSM_INHERITED=$inherited "$HSM_ROOT/steps/$1.sh" "${@:2}"; }
+
+# small_step LOG_PREFIX NAME ARGUMENT...: a step of many short jobs on the subset of the speech.
+# On a cluster it is one job, so that it waits in the queue once.
+small_step() {
+  if _is_local || [ "${subset_minutes%.*}" -gt 120 ]; then step "${@:2}"; return; fi
+  launch --mem 3G --gpu "$(gpus_of "$@")" 1 "$1" \
+    env "HSM_INHERITED=$inherited" "$HSM_ROOT/steps/$2.sh" --cmd hsm-launch --nj 1 "${@:3}"
+}
 
 # Sets the array $options to those that pass the named variables on to a tool.
 options_for() {
@@ -82,7 +90,8 @@ compute_frames() {
 
 # How many whole minutes a data directory's features last.
 minutes_of() {
-  awk 'NR == FNR { listed[$1]; next } $1 in listed { frames += $2 } END { print int(frames / 6000) }' \
+  awk -v shift="$(cat "$1/frame_shift" 2>/dev/null || echo 0.01)" \
+    'NR == FNR { listed[$1]; next } $1 in listed { frames += $2 } END { print int(frames * shift / 60) }' \
     "$1/feats.scp" "$1/utt2num_frames"
 }
 
@@ -95,3 +104,5 @@ train_transcribed() {
 # memory_for TABLE BYTES: the --mem of a job that holds so many bytes for each line of the table.
 memory_for() { echo "$((2 + $(cat "$1" 2>/dev/null | wc -l) * $2 / 1000000000))G"; }
 gpus() { [ "${device:-cpu}" = cpu ] && echo 0 || echo 1; }
+# The GPUs that a command needs: one if it is given another --device than cpu.
+gpus_of() { [[ " $* " =~ \ --device[=\ ] && ! " $* " =~ \ --device[=\ ](cpu)?\  ]] && echo 1 || echo 0; }

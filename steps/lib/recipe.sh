@@ -43,7 +43,7 @@ save_output() { local output && output=$("${@:2}") || exit; write_file "$1" <<<"
 
 score_units() {
   save_output "$exp/scores.json" hsm-score --tier "$ref_tier" --phone-map "$phone_map" \
-    ${exclude_speakers:+--analysed-only} "$ref" "$exp/units.ctm"
+    ${exclude_speakers:+--analysed-only} --any-length --data "$exp/data/target" "$ref" "$exp/units.ctm"
 }
 
 write_report() {

@@ -5,7 +5,7 @@
 find_speech() {
   local parts jobs=$nj
   parts=$(absolute "$2")/log/speech files=()
-  [ ! -e "$1/wav.scp" ] || return 0
+  [ -d "$1" ] && [ ! -e "$1/wav.scp" ] && [ ! -e "$1/feats.scp" ] || return 0
   launch --mem 1G "$nj" "$parts" hsm-find-speech --job "{job}" "$nj" --channel "$channel" \
     --known "$(absolute "$2")/surveys.json" "$(absolute "$1")" "$parts.{job}.json"
   job_files "--speech=$parts.{job}.json"

@@ -18,7 +18,7 @@ start_server() {
 
 # short_job LOG_PREFIX hsm-TOOL ARGUMENT...: one job of some seconds, which may need torch.
 short_job() {
-  _is_local || { launch --mem 2G --gpu "$(gpus)" 1 "$@"; return; }
+  _is_local || { launch --mem 2G --gpu "$(gpus_of "$@")" 1 "$@"; return; }
   local log=$1.1.log reply=''
   start_server
   mkdir -p "${log%/*}"
