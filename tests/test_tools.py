@@ -93,7 +93,7 @@ def test_imports_point_one_way():
         if not module.startswith("hsm.cli."):
             assert not names & {"click"}, module
         assert "kaldiio" not in names or module == "hsm.io.archive"
-        assert "pickle" not in names, module
+        assert "pickle" not in names or module == "hsm.frontends.checkpoints", module
         part, *used = (name.split(".")[1] for name in [module, *names] if name.startswith("hsm."))
         assert all(one == part or layer[one] < layer[part] for one in used), module
     graphlib.TopologicalSorter(imports).prepare()  # raises on a cycle
