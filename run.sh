@@ -12,7 +12,7 @@
 ensure_environment "" "$@"
 ask recipe discovery "$@"
 open_experiment
-[ -n "$trained" ] || start_server
+start_server
 
 if stage 0; then
   hsm-pool-data --replace "${source_folders[@]}" "$source_data"
@@ -42,7 +42,7 @@ fi
 if stage 3; then
   features=$dir/data network=$dir/network
   case $front_end in deltas | given) dir=$exp features=$source_data network='' ;; esac
-  options_for unit_dimension language_dimension mapping
+  options_for unit_dimension language_dimension hierarchy mapping
   short_job "$exp/prior/log/init" hsm-init-prior "${options[@]}" --network "$network" \
     "$dir/monophones/final.mdl" "$exp/prior/0.mdl"
   step train --transcripts true --iterations "$prior_iterations" --steps "$prior_steps" --seed 0 \
@@ -97,12 +97,12 @@ fi
 
 if stage 7; then
   step decode --names false "$exp/final.mdl" "$data" "$exp/decode" "$utterance_units"
-  hsm-write-units "$exp"
+  here hsm-write-units "$exp"
 fi
 
 if stage 7.more; then
   step grow --encoder "$encoder" "$target" "$exp"
-  hsm-write-units "$exp"
+  here hsm-write-units "$exp"
 fi
 
 if stage 8; then score_units; fi

@@ -17,6 +17,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "nogil": True,
 }
+_kernels: list[Any] = []
 
 
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
@@ -40,16 +41,33 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
             _load_or_compile(compiled, tuple(map(numba.typeof, arguments)))
         return compiled(*arguments)
 
+    _kernels.append(compiled)
     return cast(Function, call)
 
 
+def load_kernels() -> None:
+    """All that the modules imported so far have in the cache, for jobs that will be forked."""
+    for compiled in _kernels:
+        with suppress(AttributeError, TypeError, OSError):  # private to numba
+            for signature, *_ in (
+                () if compiled.overloads else compiled._cache._cache_file._load_index()
+            ):
+                _load_cached(compiled, signature)
+
+
+def _load_cached(compiled: Any, signature: tuple[Any, ...]) -> bool:
+    """numba's own loading first sets up its whole compiler, which is half of a job's start-up."""
+    rtsys.initialize(compiled.targetctx)
+    if signature not in compiled.overloads and (
+        loaded := compiled._cache._load_overload(signature, compiled.targetctx)
+    ):
+        compiled.add_overload(loaded)
+    return signature in compiled.overloads
+
+
 def _load_or_compile(compiled: Any, signature: tuple[Any, ...]) -> None:
-    # numba's own loading first sets up its whole compiler, which is half of a job's start-up.
-    # This way is private to numba, so the public one below stays in reach.
-    with suppress(AttributeError, TypeError, OSError):
-        rtsys.initialize(compiled.targetctx)
-        if loaded := compiled._cache._load_overload(signature, compiled.targetctx):
-            compiled.add_overload(loaded)
+    with suppress(AttributeError, TypeError, OSError):  # private to numba, so keep the public way
+        if _load_cached(compiled, signature):
             return
     folder = Path(compiled.stats.cache_path)  # numba picks one that it can write to
     with (folder / "compile.lock").open("a") as lock:

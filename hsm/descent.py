@@ -2,7 +2,6 @@
 
 import logging
 import math
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 from hsm.io.tensors import load_tensors, save_tensors
+from hsm.progress import Progress
 
 _WEIGHT_DECAY = 0.05
 _WARM_UP = 0.1  # of the whole schedule
@@ -27,7 +27,12 @@ class Descent(NamedTuple):
     batch: int
     peak_rate: float
 
-    def run(self, draws: int, span: tuple[float, float] = (0, 1)) -> float:
+    def run(
+        self,
+        draws: int,
+        span: tuple[float, float] = (0, 1),
+        tell: Callable[[float], None] | None = None,
+    ) -> float:
         """AdamW over so many examples, through `span` of a cosine schedule; the mean loss."""
         steps, weights = -(-draws // self.batch), list(self.module.parameters())
         order = torch.randperm(max(steps * self.batch, self.examples))[: steps * self.batch]
@@ -39,6 +44,8 @@ class Descent(NamedTuple):
             progress = span[0] + (span[1] - span[0]) * (step - 0.5) / steps
             falling = (1 + math.cos(math.pi * max(progress - _WARM_UP, 0) / (1 - _WARM_UP))) / 2
             rising = min(progress / _WARM_UP, step / _RESTART_STEPS, 1)
+            if tell:
+                tell(progress)
             loss = self.loss_of(batch)
             slopes = [one.contiguous() for one in torch.autograd.grad(loss, weights)]
             with torch.no_grad():
@@ -66,15 +73,17 @@ class Descent(NamedTuple):
 
         One that another `job` left is ignored.
         """
-        first, started = self._resume(checkpoint, job), time.monotonic()
+        first, shown = self._resume(checkpoint, job), Progress("training")
+
+        def tell(share: float) -> None:
+            shown.update((share * epochs - first) / (epochs - first))
+
         for epoch in range(first, epochs):
             torch.manual_seed(seed * 1000 + epoch + 1)
-            loss = self.run(draws, (epoch / epochs, (epoch + 1) / epochs))
+            loss = self.run(draws, (epoch / epochs, (epoch + 1) / epochs), tell)
             weights = {name: one.cpu().numpy() for name, one in self.module.state_dict().items()}
             save_tensors(checkpoint, "checkpoint", {"job": job, "epochs": epoch + 1}, weights)
-            left = (time.monotonic() - started) * (epochs - epoch - 1) / (epoch + 1 - first)
-            message = "progress: epoch %d of %d, loss %.3f, about %d s left"
-            log.info(message, epoch + 1, epochs, loss, left)
+            log.info("epoch %d of %d, loss %.3f", epoch + 1, epochs, loss)
 
     def _resume(self, checkpoint: Path, job: str) -> int:
         """How many epochs of this job are finished."""

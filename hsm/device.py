@@ -16,3 +16,9 @@ def torch_device(name: str) -> torch.device:
             f'torch cannot compute on "{name}"; use --device cpu, or install a torch built for it'
         ) from None
     return torch.device(name)
+
+
+def quick_products(device: torch.device) -> torch.autocast:
+    """Inside this, matrices are multiplied in bfloat16 on a processor that has it."""
+    has_it = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast("cpu", torch.bfloat16, enabled=has_it)

@@ -87,6 +87,8 @@ def records_of_format_1(done: dict[str, dict[str, str]]) -> dict[str, dict[str, 
     """The finished stages' settings. One stage of the recogniser did the work of several."""
     records = {key: dict(settings) for key, settings in done.items()}
     if "train_digest" not in done.get("0", {}):
+        if "3" in records:
+            records["3"].setdefault("hierarchy", "full")
         if "4" in records:
             records["4"].setdefault("feature_extractor_digest", "")
         if "5" in records:

@@ -12,8 +12,12 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+from numpy import float32
+
+from hsm.compiled import inline
 
 LANES = 16
+NEGLIGIBLE_EXPONENT = float32(-60)  # far below rounding, and far above the slow denormals
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR, _INDICES = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
 _FAST = ("contract", "nnan", "ninf", "nsz")
@@ -204,3 +208,16 @@ def _is_dense(array: Any) -> bool:
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 gather: Any = intrinsic(_gather)
+
+
+@inline
+def exp2(x: Any) -> Any:
+    """2^x for x <= 1/2, to 2e-7."""
+    x = maximum(x, NEGLIGIBLE_EXPONENT)
+    whole = rounded(x)
+    r = x - whole
+    series = float32(0.00132669704) * r + float32(0.00967545975)
+    series = series * r + float32(0.0555074262)
+    series = series * r + float32(0.240221218)
+    series = series * r + float32(0.693146949)
+    return times_power(series * r + float32(1.00000007), whole)

@@ -12,7 +12,7 @@ parse_options "minutes=subset_minutes iterations=subset_iterations adaptations s
 
 make_feats() { [ -f "$round/data/feats.scp" ] || step make_feats --minutes "$minutes" --network "$1" "$data" "$round/data"; }
 train() {
-  step train --iterations "$1" "$round/data" "$round"
+  step train --iterations "$@" "$round/data" "$round"
   model=$round/final.mdl logs+=("$round/elbo.txt")
 }
 
@@ -23,7 +23,8 @@ make_feats "${prior:-$front_end_of}"
 options_for $start
 [ -f "$round/0.mdl" ] || short_job "$round/log/init" hsm-init-units "${options[@]}" \
   --subset-iterations "$iterations" ${rest[@]+"${rest[@]}"} "scp:$round/data/feats.scp" "$round/0.mdl"
-train "$iterations"
+# While the units are still rough, a part of the speech tells as much.
+train "$iterations" --subset-iterations "$((iterations * 2 / 5))" --subset-minutes 15
 
 [ -f "$round/data/cmvn.scp" ] && grep -q '"network":' "$round/data/feats.1.ark.json" 2>/dev/null || adaptations=0
 for ((number = 1; number <= adaptations; number++)); do

@@ -8,4 +8,4 @@ parse_options "channel tier speakers exclude_speakers min_speech=least_speech" "
 
 find_speech "$source" "$data"
 options_for tier speakers exclude_speakers min_speech
-hsm-import-data "${options[@]}" ${files[@]+"${files[@]}"} "$source" "$data"
+here hsm-import-data "${options[@]}" ${files[@]+"${files[@]}"} "$source" "$data"

@@ -18,7 +18,7 @@ for table in utt2num_frames frame_shift text lexicon.txt; do
   [ "$out" -ef "$data" ] || [ ! -f "$data/$table" ] || write_file "$out/$table" <"$data/$table"
 done
 for table in "${tables[@]}"; do
-  jobs=$(hsm-split-feats --minutes "$minutes" "$data/$table.scp" "$data/utt2num_frames" "$nj" "$work/$table")
+  jobs=$(here hsm-split-feats --minutes "$minutes" "$data/$table.scp" "$data/utt2num_frames" "$nj" "$work/$table")
   [ "$out" -ef "$data" ] || merge_jobs "$out/$table.scp" "$work/$table/{job}.scp"
 done
 if [ ! -f "$out/feats.scp" ]; then

@@ -10,8 +10,9 @@ parse_options "iterations transcripts subset_iterations=quick_iterations subset_
 
 require_file "$data/feats.scp" "run steps/make_feats.sh first"
 require_file "$dir/0.mdl" "make it with hsm-init-units, hsm-init-prior or hsm-init-monophones"
+start_server
 graph_options "$data"
-inputs=$(hsm-digest-inputs "$dir/0.mdl" "$data/feats.scp" ${graph[@]+"${graph[1]}" "${graph[3]}"})
+inputs=$(here hsm-digest-inputs "$dir/0.mdl" "$data/feats.scp" ${graph[@]+"${graph[1]}" "${graph[3]}"})
 inputs="$inputs $subset_iterations $subset_minutes $steps $samples $seed"
 [ -f "$dir/inputs" ] || write_file "$dir/inputs" <<<"$inputs"
 [ "$(cat "$dir/inputs")" = "$inputs" ] || die "$dir: was trained with other inputs or options; use a new folder"
@@ -43,7 +44,9 @@ for ((next = finished + 1; next <= iterations; next++)); do
   rm -f "${files[@]}"
   [ "$next" -eq 1 ] || rm "$model"
   left=$((iterations - next))
-  say "$(cat "$dir/log/elbo.$next"); $left to go, about $((SECONDS * left / (next - finished))) s"
+  if on_terminal; then ask progress training "$((next - finished))" "$((iterations - finished))" "$SECONDS"; else
+    say "$(cat "$dir/log/elbo.$next"); $left to go, about $((SECONDS * left / (next - finished))) s"
+  fi
 done
 
 jobs=$iterations job_files "$dir/log/elbo.{job}"

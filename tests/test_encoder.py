@@ -1,8 +1,11 @@
 """The pretrained encoder, its head, and the default prior that is built on them."""
 
+import inspect
 import json
 import os
+import re
 import socket
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +14,7 @@ import safetensors.numpy
 import soundfile
 import torch
 from kaldiio import save_ark
+from numba.core.codegen import get_host_cpu_features
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import hsm
@@ -20,7 +24,8 @@ from hsm.features.conditions import whispered
 from hsm.features.deltas import add_deltas
 from hsm.features.windows import STEP, Windowed, at_frames
 from hsm.frontends import whisper
-from hsm.frontends.linear import floats, linear_layers
+from hsm.frontends.integers import floats, linear_layer
+from hsm.frontends.operations import Operations
 from hsm.frontends.weights import WHISPER_BASE
 from hsm.io.ctm import read_ctm
 from hsm.model import Model
@@ -43,19 +48,20 @@ def offline(tmp_path):
     return os.environ | names
 
 
-def test_the_blocks_are_those_of_transformers(encoder, monkeypatch):
+@pytest.mark.parametrize("device", ["cpu", "cpu:0"], ids=["numba", "torch"])
+def test_the_blocks_are_those_of_transformers(encoder, monkeypatch, device):
     import transformers
 
-    monkeypatch.setattr(whisper, "linear_layers", lambda _: floats)
+    monkeypatch.setattr(Operations, "linear", staticmethod(floats))
     weights = WHISPER_BASE.load(encoder)
-    ours = whisper.Whisper(weights, [2, 4], "cpu")
+    ours = whisper.Whisper(weights, [2, 4], device)
     samples = (bursts(seconds=3) + 0.01 * np.random.default_rng(0).standard_normal(48_000))[:-1]
     spectrogram = ours.spectrogram(samples)
 
     theirs = transformers.WhisperFeatureExtractor()(samples, sampling_rate=16_000)
-    gain = (spectrogram.numpy() - theirs["input_features"][0].T[:300])[2:-2]
+    gain = (spectrogram - theirs["input_features"][0].T[:300])[2:-2]
     assert np.ptp(gain) < 1e-3
-    assert torch.allclose(ours.spectrogram(samples / 30), spectrogram, atol=1e-3)
+    assert np.allclose(ours.spectrogram(samples / 30), spectrogram, atol=1e-3)
 
     shape = {"d_model": 512, "encoder_attention_heads": 8, "encoder_ffn_dim": 2048}
     config = transformers.WhisperConfig(encoder_layers=4, max_source_positions=150, **shape)
@@ -64,20 +70,40 @@ def test_the_blocks_are_those_of_transformers(encoder, monkeypatch):
     loaded = model.load_state_dict({k: torch.tensor(v) for k, v in weights.items()}, strict=False)
     assert loaded.missing_keys == ["layer_norm.weight", "layer_norm.bias"]
     with torch.no_grad():  # whose last layer is normalised, with no gain or shift as yet
-        hidden = model(spectrogram.T[None], output_hidden_states=True)
+        hidden = model(torch.from_numpy(spectrogram).T[None], output_hidden_states=True)
     second = torch.nn.functional.layer_norm(hidden.hidden_states[2], (512,))
     expected = torch.cat([second, hidden.last_hidden_state], dim=2)[0]
     np.testing.assert_allclose(ours(samples), expected, atol=2e-3)
 
 
+def integer_layer_and_rows():
+    random = np.random.default_rng(0)
+    weight, bias, rows = (
+        random.standard_normal(one, np.float32) for one in ((97, 201), 97, (31, 201))
+    )
+    rows[3], rows[4], rows[5], rows[6] = 0, 1000 * rows[4], -abs(rows[5]), 50 + rows[6]
+    return linear_layer(weight, bias), rows, rows @ weight.T + bias
+
+
 def test_integer_layers_round_each_row_on_its_own():
-    torch.manual_seed(0)
-    weight, bias, rows = torch.randn(96, 200), torch.randn(96), torch.randn(30, 200)
-    rows[3], rows[4], rows[5], rows[6] = 0, 1000 * rows[4], -rows[5].abs(), 50 + rows[6]
-    layer, expected = linear_layers(torch.device("cpu"))(weight, bias), rows @ weight.T + bias
+    layer, rows, expected = integer_layer_and_rows()
     found = layer(rows)
-    assert ((found - expected).norm(dim=1) <= 0.03 * expected.norm(dim=1)).all()
-    torch.testing.assert_close(layer(rows[7:9]), found[7:9])
+    assert (
+        np.linalg.norm(found - expected, axis=1) <= 0.03 * np.linalg.norm(expected, axis=1)
+    ).all()
+    np.testing.assert_array_equal(layer(rows[7:9]), found[7:9])
+
+
+@pytest.mark.parametrize("lacking", ["vnni", "avx512", "avx512|vnni"])
+def test_older_processors_give_the_same_integers(lacking, tmp_path):
+    features = re.sub(rf"\+(?=\w*({lacking}))", "-", get_host_cpu_features())
+    older = {"NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
+    layer, rows, _ = integer_layer_and_rows()
+    code = f"""import numpy as np; from hsm.frontends.integers import linear_layer
+{inspect.getsource(integer_layer_and_rows)}
+layer, rows, _ = integer_layer_and_rows(); np.save("{tmp_path}/found", layer(rows))"""
+    run(sys.executable, "-c", code, env=os.environ | older)
+    np.testing.assert_allclose(np.load(tmp_path / "found.npy"), layer(rows), 1e-5, 1e-4)
 
 
 @pytest.mark.parametrize("seconds", [0.01, 13.99, 14, 24.5, 61])

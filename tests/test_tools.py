@@ -21,9 +21,9 @@ RECIPES = ("run", "align", "transcribe", "name-units")
 PYTHON_TOOLS = [name for name in TOOLS if name not in RECIPES]
 # A part of the package imports only from the lines above its own, as docs/architecture.md shows.
 LAYERS = [
-    "version errors lanes format1 grouping",
+    "version progress errors format1 grouping",
     "io compiled device extras",
-    "acoustic data annotations descent jobs settings",
+    "lanes acoustic data annotations descent jobs settings",
     "stats features corpora spelling",
     "frontends update recordings",
     "model",

@@ -7,7 +7,6 @@ import numpy as np
 
 from hsm.alignment.passages import GAP, Transcripts
 from hsm.compiled import kernel
-from hsm.frontends.cepstral import CEPSTRA
 from hsm.inference.decode import best_path
 from hsm.inference.edges import spectral_change
 from hsm.inference.emissions import Emissions
@@ -56,7 +55,7 @@ class Aligner:
         logs, columns = logs - logs.max(axis=1, keepdims=True), self._emissions.column_of_state
         times = np.flatnonzero(np.append(arrived, True))
         if (first := self._model.decoding.first_delta) is not None:
-            change = _PULL * spectral_change(features[:, first:][:, :CEPSTRA])
+            change = _PULL * spectral_change(np.array(features), first)
             totals = np.cumsum(np.pad(logs, ((1, 0), (0, 0))), axis=0, dtype=np.float64)
             times = _drawn_to_changes(times, columns[states], opens, totals, change)
         misfit = -logs[np.arange(len(logs)), columns[states].repeat(np.diff(times))]

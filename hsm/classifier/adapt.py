@@ -1,5 +1,7 @@
 """Fit the front end to the target's speech, with the discovered units for labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,10 +11,11 @@ from hsm.classifier.examples import Examples
 from hsm.classifier.perceptron import BATCH, class_means, exported, imported, outputs_of
 from hsm.classifier.perturb import Perturber
 from hsm.descent import Descent
-from hsm.device import torch_device
+from hsm.device import quick_products, torch_device
 from hsm.frontends.perceptron import Perceptron
 
 _LEARNING_RATE = 1e-3
+_SAMPLE_FRAMES = 40_000
 _PULL = 0.25  # the weight of the distance from a state's mean, beside the cross-entropy
 _PERTURBATION = 0.45  # of the strength used on the sources
 _MOST_DRAWS_OF_A_FRAME = 3
@@ -26,10 +29,12 @@ def adapted(
     The outputs stay in the space of the prior, so the model's Gaussians and subspace still apply.
     """
     where = torch_device(device)
+    examples = replace(examples, sample_frames=_SAMPLE_FRAMES)
     body = imported(old.layers).to(where)
     offsets, projection = old.tensors["offsets"], examples.mfcc.cosines @ old.tensors["projection"]
     inputs = examples.inputs(projection, offsets)
-    before, states = outputs_of(body, inputs), examples.states[examples.sample]
+    with quick_products(where):
+        before, states = outputs_of(body, inputs), examples.states[examples.sample]
     means = class_means(before, states)
     deviations = (before - means[states]).std(axis=0) + 1e-6
 
@@ -52,7 +57,9 @@ def adapted(
 
     def loss(batch: Tensor) -> Tensor:
         """Under one unit-variance Gaussian for each state."""
-        outputs, wanted = body(perturber(frames[batch])) / scale, labels[batch]
+        perturbed, wanted = perturber(frames[batch]), labels[batch]
+        with quick_products(where):
+            outputs = body(perturbed) / scale
         distance = (outputs - targets[wanted]).square().sum(dim=1).mean() / 2
         return cross_entropy(outputs @ targets.T + bias, wanted) + _PULL * distance
 
@@ -60,7 +67,8 @@ def adapted(
     descent = Descent(body, loss, len(frames), BATCH, _LEARNING_RATE)
     descent.run(min(draws, _MOST_DRAWS_OF_A_FRAME * len(frames)))
 
-    after = outputs_of(body, inputs)
+    with quick_products(where):
+        after = outputs_of(body, inputs)
     gain = before.std(axis=0) / (after.std(axis=0) + 1e-6)
     shift = before.mean(axis=0) - gain * after.mean(axis=0)
-    return Perceptron(old.tensors | exported(body, np.diag(gain), shift))
+    return Perceptron(old.tensors | exported(body, np.diag(gain), shift), rounded=True)

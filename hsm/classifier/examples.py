@@ -12,7 +12,6 @@ from hsm.errors import HsmError
 from hsm.features.mfcc import Mfcc
 
 MARGIN = 32  # frames repeated at each end of an utterance; more than any stretched context
-_SAMPLE_FRAMES = 100_000
 _IGNORED_MARKS = dict.fromkeys(map(ord, "ː\u032a"))  # long and dental: few lexicons agree on them
 
 
@@ -24,6 +23,7 @@ class Examples:
     states: np.ndarray  # (N,) the aligning model's
     classes: np.ndarray  # (N,) silence, or one state of a phone that languages share by symbol
     languages: np.ndarray  # (N,)
+    sample_frames: int = 100_000
 
     @classmethod
     def collect(
@@ -48,7 +48,7 @@ class Examples:
     @property
     def sample(self) -> slice:
         """Enough of the examples to estimate means and covariances."""
-        return slice(None, None, 1 + len(self.frames) // _SAMPLE_FRAMES)
+        return slice(None, None, 1 + len(self.frames) // self.sample_frames)
 
     def inputs(self, projection: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """(sample, offsets x K) the network's inputs, unperturbed."""

@@ -8,13 +8,15 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from hsm.errors import HsmError
+from hsm.progress import CLEAR_LINE, on_terminal
 
 log = logging.getLogger("hsm")
 
 
 @contextmanager
 def speaking_as(name: str | None) -> Iterator[None]:
-    logging.basicConfig(format=f"{(name or '').replace('%', '%%')}: %(message)s")
+    speaker = CLEAR_LINE * on_terminal() + (name or "").replace("%", "%%")
+    logging.basicConfig(format=f"{speaker}: %(message)s")
     log.setLevel(logging.INFO)
     try:
         yield

@@ -15,6 +15,7 @@ lazy from hsm.update.source_prior import initial_prior
 @command(example="hsm-init-prior exp/monophones/final.mdl exp/prior/0.mdl")
 @setting("unit_dimension")
 @setting("language_dimension")
+@setting("hierarchy")
 @setting("mapping")
 @setting("front_end_of", "--network")
 @setting("seed")
@@ -23,6 +24,7 @@ lazy from hsm.update.source_prior import initial_prior
 def init_prior(
     unit_dimension: int,
     language_dimension: int,
+    hierarchy: Literal["origin", "full"],
     mapping: Literal["natural", "direct"],
     network: str | None,
     seed: int,
@@ -36,6 +38,7 @@ def init_prior(
         model.parameters_as(Monophones, monophones_file),
         unit_dimension=unit_dimension,
         language_dimension=language_dimension,
+        hierarchy=hierarchy,
         mapping=mapping,
         seed=seed,
     )

@@ -1,4 +1,4 @@
-"""What steps/lib asks of Python: `python -m hsm.cli.script SCRIPT VERB ...`.
+"""What steps/lib asks of Python: `python -m hsm.cli.script CMD INHERITED SCRIPT VERB ...`.
 
 An answer is a series of names and values, each ending in a NUL, which the script assigns; a name
 that ends in + adds to an array. This imports no other package until a verb needs it.
@@ -9,13 +9,14 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 lazy from pkgutil import resolve_name
 
 from hsm.cli.failure import log, speaking_as
 from hsm.errors import HsmError
+from hsm.progress import clear_bar, draw_bar
 lazy from hsm.cli.base import tool_named
 lazy from hsm.experiment.discovery import reference_of
 lazy from hsm.experiment.folder import Experiment
@@ -48,7 +49,7 @@ def step(script: Path, names: str, positional: str, *arguments: str) -> None:
     values = _read(script, options, own, len(wanted))
     if len(values) < (fewest := sum(not name.endswith("?") for name in wanted)):
         raise HsmError(f"expected {fewest} arguments; see --help")
-    inherited = json.loads(os.environ.get("HSM_INHERITED", "{}"))
+    inherited = json.loads(os.environ["HSM_INHERITED"] or "{}")
     options.inherit(inherited)
     _answer_options(options, inherited)
     _answer(zip((name.rstrip("?") for name in wanted), values + [""] * len(wanted), strict=False))
@@ -112,7 +113,15 @@ def advance(_script: Path, run: str, finished: str, following: str) -> None:
             len(lines),
             "\n  ".join(lines[:_MOST_LISTED]),
         )
-    sys.stdout.write(_recipe_named(json.loads(run)[0]).summary(plan.exp, plan.values))
+    clear_bar()
+    _answer([("summary", _recipe_named(json.loads(run)[0]).summary(plan.exp, plan.values))])
+
+
+def progress(_script: Path, title: str, done: str, total: str, seconds: str) -> None:
+    if done == total:
+        clear_bar()
+    else:
+        draw_bar(title, int(done) / int(total), float(seconds))
 
 
 def launch(_script: Path, cmd: str, *arguments: str) -> None:
@@ -157,7 +166,15 @@ def _plan_of(run: str) -> Plan:
     return Plan(Experiment(Path(values["exp"])), _recipe_named(name).stages(values), values)
 
 
+def answer_for(words: Sequence[str]) -> None:
+    """The caller's $cmd, its inherited settings and its name, then a verb and that's arguments."""
+    os.environ["cmd"], os.environ["HSM_INHERITED"], caller, verb, *rest = words  # noqa: SIM112
+    try:
+        with speaking_as(Path(caller).name):
+            globals()[verb](Path(caller), *rest)
+    finally:
+        del os.environ["HSM_INHERITED"]
+
+
 if __name__ == "__main__":
-    _, caller, verb, *rest = sys.argv
-    with speaking_as(Path(caller).name):
-        globals()[verb](Path(caller), *rest)
+    answer_for(sys.argv[1:])

@@ -1,6 +1,6 @@
 """Progress, skipped utterances and the closing summary of a tool that goes through utterances."""
 
-import time
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +11,10 @@ import click
 from hsm.cli.base import OutputFile
 from hsm.cli.failure import log
 from hsm.errors import HsmError, Unusable
+from hsm.progress import Progress
 lazy from hsm.io.tables import write_table
 
 MAX_SKIPPED_PERCENT = 10
-_PROGRESS_SECONDS = 10
 
 
 def skipped_option(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -33,7 +33,7 @@ class Tally:
         self._skipped: dict[str, str] = {}
         self.remarks: dict[str, str] = {}  # listed with the skipped, but not counted
         self._done = 0
-        self._started = self._reported = time.monotonic()
+        self._progress = Progress("utterances")
 
     @contextmanager
     def utterance(self, key: str) -> Iterator[None]:
@@ -43,14 +43,8 @@ class Tally:
             self._done += 1
         except Unusable as reason:
             self._skipped[key] = " ".join(str(reason).split())
-        if (now := time.monotonic()) - self._reported > _PROGRESS_SECONDS:
-            self._reported = now
-            seen = self._done + len(self._skipped)
-            if self._expected:
-                left = (now - self._started) * (self._expected - seen) / seen
-                log.info("progress: %d%%, about %d s left", 100 * seen / self._expected, left)
-            else:
-                log.info("progress: %d utterances", seen)
+        seen = self._done + len(self._skipped)
+        self._progress.update(seen / (self._expected or math.inf), f", {seen} utterances")
 
     def usable[T](
         self, outcomes: Iterable[tuple[str, T | Unusable | str]]

@@ -38,11 +38,11 @@ _WITHOUT_PRIOR = "hmm", "vqvae", "kmeans"
 class Discovery(Recipe):
     inputs = "target sources prior trained encoder noises ref"
     settings = f"""model seed device tier speakers exclude_speakers min_speech channel mel_bins
-        normalise front_end {SHAPE} unit_dimension language_dimension mapping monophone_iterations
-        network_epochs prior_iterations prior_steps max_units units merge_threshold groups
-        acoustic_scale durations decays sharp_edges iterations subset_iterations subset_minutes
-        adaptations finetune steps samples vqvae_width vqvae_epochs ipa_map ref_tier phone_map
-        report_speech"""
+        normalise front_end {SHAPE} unit_dimension language_dimension hierarchy mapping
+        monophone_iterations network_epochs prior_iterations prior_steps max_units units
+        merge_threshold groups acoustic_scale durations decays sharp_edges iterations
+        subset_iterations subset_minutes adaptations finetune steps samples vqvae_width vqvae_epochs
+        ipa_map ref_tier phone_map report_speech"""
 
     def settle(self) -> None:
         options, derived = self.options, self.options.derived
@@ -61,6 +61,8 @@ class Discovery(Recipe):
         sources = data_directories("sources", options["sources"]) if options["sources"] else []
         if demo:
             sources = self._use_demo()
+        if exp.began_in_format_1:
+            self._keep_former_defaults()
         derived["subset_iterations"] = min(options["subset_iterations"], options["iterations"] - 1)
         if options["units"] and not options["subset_iterations"]:
             raise HsmError("--units needs at least 2 iterations")
@@ -68,8 +70,6 @@ class Discovery(Recipe):
             derived["target"] = str(manifest_in(target) or target)
         if options["model"] == "shmm":
             derived["language_dimension"] = 0
-        if exp.began_in_format_1:
-            self._keep_former_defaults()
         fixed = self._choose_prior(sources)
         if not options["prior"]:
             sources = []
@@ -176,6 +176,9 @@ class Discovery(Recipe):
         for name, stage in ("sharp_edges", 5), ("groups", 6):
             if name not in options.given and self.exp.setting(name) != "true":
                 options.derived[name] = options["stage"] in range(stage + 1)
+        for name, stage, former in ("hierarchy", 3, "full"), ("iterations", 6, "13"):
+            if name not in options.given and self.exp.was_begun(str(min(stage, 4))):
+                options.derived[name] = options.parsed(name, self.exp.setting(name) or former)
         if "front_end" not in options.given and options["model"] in ("hshmm", "shmm"):
             options.derived["front_end"] = "network"
 

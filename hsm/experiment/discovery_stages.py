@@ -79,7 +79,7 @@ def discovery_stages(values: Record) -> list[Stage]:
             "3",
             "train the prior",
             "front_end unit_dimension language_dimension mapping prior_iterations "
-            "prior_steps samples",
+            "prior_steps samples hierarchy",
             "1 2",
             ["prior.mdl"],
             [Files("prior", TRAINING)],

@@ -56,4 +56,6 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             return dict(torch.load(file, "cpu", pickle_module=reader, weights_only=False))
         except Exception as error:  # a damaged file can raise any kind
             cause = str(error).partition("\n")[0][:100] or type(error).__name__
-            raise HsmError(f"{path}: is not a whole torch checkpoint of weights ({cause})") from None
+            raise HsmError(
+                f"{path}: is not a whole torch checkpoint of weights ({cause})"
+            ) from None

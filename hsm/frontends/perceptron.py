@@ -1,13 +1,15 @@
 """A small network over spliced frames, run in numpy."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from hsm.errors import HsmError
 from hsm.io.tensors import Tensors, checksum, load_tensors, save_tensors
+lazy from hsm.frontends.integers import linear_layer
 
 _FRAMES_AT_ONCE = 1024
 
@@ -21,6 +23,7 @@ class Perceptron:
     """
 
     tensors: Tensors
+    rounded: bool = False  # it computes in 8-bit integers, which is quicker and a little noisy
 
     @cached_property
     def digest(self) -> str:
@@ -46,12 +49,15 @@ class Perceptron:
     def _at(self, frames: np.ndarray, projected: np.ndarray) -> np.ndarray:
         context = frames[:, None] + self.tensors["offsets"]
         values = projected.take(context, axis=0, mode="clip").reshape(len(frames), -1)
-        for index, (weight, bias) in enumerate(self.layers):
-            if index:
-                np.maximum(values, 0, out=values)
-            values = values @ weight
-            values += bias
+        for index, layer in enumerate(self._functions):
+            values = layer(np.maximum(values, 0, out=values) if index else values)
         return values
+
+    @cached_property
+    def _functions(self) -> list[Callable[[np.ndarray], np.ndarray]]:
+        if self.rounded:
+            return [linear_layer(weight.T, bias) for weight, bias in self.layers]
+        return [partial(_affine, *one) for one in self.layers]
 
     def followed_by(self, rows: np.ndarray) -> Perceptron:
         """With a linear layer, (outputs, inputs + 1), folded into its last."""
@@ -68,3 +74,9 @@ class Perceptron:
     @classmethod
     def load(cls, path: Path) -> Perceptron:
         return cls(load_tensors(path, "network").tensors)
+
+
+def _affine(weight: np.ndarray, bias: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    result = rows @ weight
+    result += bias
+    return result

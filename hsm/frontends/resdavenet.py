@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from hsm.errors import HsmError
 from hsm.features.framing import FRAME_LENGTH, FRAME_SHIFT, SAMPLE_RATE
-from hsm.frontends.whisper import slaney_filters
+from hsm.features.slaney import slaney_filters
 
 _PRE_EMPHASIS = 0.97
 _LOWEST_HERTZ = 20.0

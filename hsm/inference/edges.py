@@ -9,9 +9,6 @@ from hsm.model import Decoding
 _FALLING = -0.1  # in deviations of the energy of speech, for each frame
 _DECAYS = 1, 4  # the most frames that a sound keeps: before another unit, and before silence
 _DECAYS_BEFORE_SHARPENING = 0, 2
-_WEIGHTS = 1 / np.arange(
-    1, CEPSTRA + 1
-)  # of the squared deltas; the spectrum's outline counts most
 _REACH = 3  # frames that an edge may move
 _STIFFNESS = 0.08  # in ln change, for each squared frame of that
 
@@ -23,16 +20,22 @@ def placed_edges(
     first, columns = decoding.first_delta, range(features.shape[1])
     if decoding.energy_slope in columns:
         longest = _DECAYS if first is None else _DECAYS_BEFORE_SHARPENING
-        edges = with_decays(edges, silent, features[:, decoding.energy_slope], longest)
+        edges = with_decays(edges, silent, features[:, decoding.energy_slope].copy(), longest)
     if first is not None and first in columns[: 1 - CEPSTRA]:
-        edges = sharpened(edges, spectral_change(features[:, first:][:, :CEPSTRA]))
+        edges = sharpened(edges, spectral_change(np.array(features), first))
     return edges
 
 
-def spectral_change(deltas: np.ndarray) -> np.ndarray:
-    """(T + 1,) its logarithm at each edge between frames."""
-    speeds = np.pad(np.sqrt(np.square(deltas) @ _WEIGHTS), 1)
-    return np.log((speeds[:-1] + speeds[1:]) / 2 + 1e-3)
+@kernel
+def spectral_change(features: np.ndarray, first: int) -> np.ndarray:
+    """(T + 1,) its logarithm at each edge between frames, from the deltas that start at `first`."""
+    change = np.full(len(features) + 1, 1e-3)
+    for t in range(len(features)):
+        square = 0.0
+        for k in range(CEPSTRA):  # the spectrum's outline counts most
+            square += features[t, first + k] ** 2 / (k + 1)
+        change[t : t + 2] += np.sqrt(square) / 2
+    return np.log(change)
 
 
 @kernel
@@ -50,6 +53,7 @@ def sharpened(edges: np.ndarray, change: np.ndarray) -> np.ndarray:
     return moved
 
 
+@kernel
 def with_decays(
     edges: np.ndarray, silent: np.ndarray, energy_slope: np.ndarray, most: tuple[int, int]
 ) -> np.ndarray:
@@ -57,10 +61,10 @@ def with_decays(
 
     A unit's first state learns the end of whatever came before, so the path leaves sounds early.
     """
-    level = np.ones(len(energy_slope) + 1, bool)
-    level[:-1] = energy_slope >= _FALLING
-    (stops,), starts = level.nonzero(), edges[1:-1]
-    longest = np.minimum(np.where(silent[1:], most[1], most[0]), (edges[2:] - starts) // 2)
     moved = edges.copy()
-    moved[1:-1] = np.minimum(stops[stops.searchsorted(starts)], starts + longest)
+    for index in range(1, len(edges) - 1):
+        start = edges[index]
+        last = start + min(most[1] if silent[index] else most[0], (edges[index + 1] - start) // 2)
+        while moved[index] < last and energy_slope[moved[index]] < _FALLING:
+            moved[index] += 1
     return moved

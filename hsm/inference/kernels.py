@@ -15,6 +15,8 @@ from numpy import float32
 from hsm.compiled import inline, kernel
 from hsm.lanes import (
     LANES,
+    NEGLIGIBLE_EXPONENT,
+    exp2,
     exponent_of,
     gather,
     if_equal,
@@ -33,7 +35,6 @@ from hsm.lanes import (
 )
 
 ZERO_EXPONENT = float32(-1e30)  # stands for a probability of 0
-_NEGLIGIBLE_EXPONENT = float32(-60)  # far below rounding, and far above the slow denormals
 _NEGLIGIBLE_STATE_POSTERIOR = float32(1e-7)
 _NEGLIGIBLE_GAUSSIAN_POSTERIOR = float32(1e-5)
 STATS_GRID = 2.0**20
@@ -69,20 +70,7 @@ class Posteriors(NamedTuple):
 @inline
 def _scaled(mantissa: Any, exponent: Any) -> Any:
     """mantissa 2^exponent, for a whole exponent <= 0 and a mantissa above 2^-60."""
-    return times_power(mantissa, maximum(exponent, _NEGLIGIBLE_EXPONENT))
-
-
-@inline
-def _exp2(x: Any) -> Any:
-    """2^x for x <= 1/2, to 2e-7."""
-    x = maximum(x, _NEGLIGIBLE_EXPONENT)
-    whole = rounded(x)
-    r = x - whole
-    series = float32(0.00132669704) * r + float32(0.00967545975)
-    series = series * r + float32(0.0555074262)
-    series = series * r + float32(0.240221218)
-    series = series * r + float32(0.693146949)
-    return times_power(series * r + float32(1.00000007), whole)
+    return times_power(mantissa, maximum(exponent, NEGLIGIBLE_EXPONENT))
 
 
 @inline
@@ -148,9 +136,9 @@ def mix_gaussians(scores: np.ndarray, planes: np.ndarray, likelihoods: np.ndarra
                 top = maximum(top, _ragged_plane(scores, t, planes[k] + s, planes[k + 1]))
             top = rounded(top)
             for k in range(full[group]):
-                total += _exp2(load(scores, (t, planes[k] + s)) - top)
+                total += exp2(load(scores, (t, planes[k] + s)) - top)
             for k in range(full[group], ragged[group]):
-                total += _exp2(_ragged_plane(scores, t, planes[k] + s, planes[k + 1]) - top)
+                total += exp2(_ragged_plane(scores, t, planes[k] + s, planes[k + 1]) - top)
             store(likelihoods, (t, 0, s), total)
             store(likelihoods, (t, 1, s), top)
 
@@ -273,7 +261,9 @@ def backward(
     With `best_only` the likeliest predecessor takes all.
     """
     size = len(graph.stay)
-    active = np.empty(size, np.uint32)  # the emitting nodes that have mass
+    sources, weights = graph.link_source, graph.link_weight
+    shares, chosen = np.empty(len(sources), float32), np.empty(len(sources), np.uint32)
+    active = np.empty(size + 1, np.uint32)  # the emitting nodes that have mass
     active_count = 0
     for n in range(size):
         if mass[n] > 0:
@@ -286,23 +276,35 @@ def backward(
             if held < _NEGLIGIBLE_STATE_POSTERIOR:
                 continue
             held /= alpha[t, 0, size + j]
-            best, best_share = graph.link_source[graph.first_link[j]], float32(0)
-            for link in range(graph.first_link[j], graph.first_link[j + 1]):
-                source = graph.link_source[link]
-                gap = alpha[t, 1, source] + graph.link_weight[1, link] - alpha[t, 1, size + j]
-                if gap < -26:
-                    continue
-                share = alpha[t, 0, source] * graph.link_weight[0, link] * held
-                share = _scaled(share, min(gap, float32(0)))
-                if best_only:
-                    if share > best_share:
-                        best, best_share = source, share
-                elif share > _NEGLIGIBLE_STATE_POSTERIOR:
-                    active_count = _give(mass, active, active_count, source, share)
+            first, end = np.intp(graph.first_link[j]), np.intp(graph.first_link[j + 1])
+            level, least = alpha[t, 1, size + j], _NEGLIGIBLE_STATE_POSTERIOR
+            if end - first < LANES // 4:
+                for link in range(first, end):
+                    gap = alpha[t, 1, sources[link]] + weights[1, link] - level
+                    share = alpha[t, 0, sources[link]] * weights[0, link] * held
+                    shares[link] = _scaled(share, min(gap, float32(0)))
+            else:
+                for link in range(first, end, LANES):
+                    gaps = (
+                        level - gather(alpha, (t, 1, 0), sources, link) - load(weights, (1, link))
+                    )
+                    terms = gather(alpha, (t, 0, 0), sources, link) * load(weights, (0, link))
+                    store(shares, (link,), _scaled(terms * held, 0 - maximum(gaps, 0)))
+            # Without branches, which the processor could not foresee.
+            chosen_count = 0
+            for link in range(np.uintp(first), np.uintp(end)):
+                chosen[chosen_count] = link
+                chosen_count += shares[link] > least
             if best_only:
-                active_count = _give(mass, active, active_count, best, float32(1))
+                best = first + np.argmax(shares[first:end])
+                chosen[0], chosen_count, shares[best] = best, 1, 1
+            for i in range(chosen_count):
+                source = sources[chosen[i]]
+                active[active_count] = source
+                active_count += (mass[source] == 0) & (source < size)
+                mass[source] += shares[chosen[i]]
 
-        first, total = count, float32(0)
+        begin, total = count, float32(0)
         for i in range(active_count):
             node = active[i]
             out.frame[count], out.node[count], out.occupancy[count] = t - 1, node, mass[node]
@@ -310,7 +312,7 @@ def backward(
             mass[node] = 0
             count += 1
         active_count = 0
-        for i in range(first, count):
+        for i in range(begin, count):
             node = out.node[i]
             source = graph.source[node]
             stayed, came, _ = _align(
@@ -324,19 +326,11 @@ def backward(
             out.occupancy[i] /= total  # so that dropped mass cannot add up over hours
             held = out.occupancy[i] / (stayed + came)
             out.arrival[i] = held * came
-            if held * stayed > _NEGLIGIBLE_STATE_POSTERIOR:
-                active_count = _give(mass, active, active_count, node, held * stayed)
-            if held * came > _NEGLIGIBLE_STATE_POSTERIOR:
-                active_count = _give(mass, active, active_count, source, held * came)
-    return count
-
-
-@inline
-def _give(mass: np.ndarray, active: np.ndarray, count: int, node: int, share: float32) -> int:
-    if mass[node] == 0 and node < len(active):
-        active[count] = node
-        count += 1
-    mass[node] += share
+            for receiver, share in (node, held * stayed), (source, held * came):
+                counts = share > _NEGLIGIBLE_STATE_POSTERIOR
+                active[active_count] = receiver
+                active_count += counts & (mass[receiver] == 0) & (receiver < size)
+                mass[receiver] += share * float32(counts)
     return count
 
 
@@ -359,8 +353,11 @@ def accumulate(
     of 1 / STATS_GRID, which add exactly, so totals do not depend on the order of utterances.
     """
     width, columns = expanded.shape[1], len(gaussians)
-    # Rows are handed out as Gaussians turn up, which keeps those in use together in the cache.
-    sums, row_of = np.empty((columns, width), float32), np.full(columns, -1)
+    # Rows are handed out as states turn up, which keeps those in use together in the cache.
+    sums, row_of = np.empty((columns, width), float32), np.full(len(states), -1)
+    depth = np.zeros(len(states), np.intp)  # each state's Gaussians
+    for k in range(len(planes) - 1):
+        depth[: planes[k + 1] - planes[k]] += 1
     used, count = np.empty(columns, np.intp), 0
     arrivals = np.zeros(len(states))
     for i in range(len(posteriors.frame)):
@@ -369,24 +366,17 @@ def accumulate(
         if posteriors.occupancy[i] < _NEGLIGIBLE_GAUSSIAN_POSTERIOR:
             continue
         scale = posteriors.occupancy[i] / likelihoods[t, 0, s]
-        # Below this score a Gaussian's posterior is surely negligible, and needs no exp.
-        least = likelihoods[t, 1, s] + exponent_of(_NEGLIGIBLE_GAUSSIAN_POSTERIOR / scale)
-        for k in range(len(planes) - 1):
-            column = np.uintp(planes[k] + s)
-            if column >= planes[k + 1]:
-                break
-            if scores[t, column] < least:
-                continue
-            weight = spread(scale * _exp2(scores[t, column] - likelihoods[t, 1, s]))
-            row = row_of[column]
-            if row < 0:
-                used[count], row_of[column] = column, count
+        if row_of[s] < 0:
+            for k in range(depth[s]):
+                used[count + k] = planes[k] + s
                 for d in range(0, width, LANES):
-                    store(sums, (count, d), weight * load(expanded, (t, d)))
-                count += 1
-            else:
-                for d in range(0, width, LANES):
-                    store(sums, (row, d), load(sums, (row, d)) + weight * load(expanded, (t, d)))
+                    store(sums, (count + k, d), spread(0))
+            row_of[s], count = count, count + depth[s]
+        for k in range(depth[s]):
+            weight = spread(scale * exp2(scores[t, np.uintp(planes[k] + s)] - likelihoods[t, 1, s]))
+            row = np.uintp(row_of[s] + k)
+            for d in range(0, width, LANES):
+                store(sums, (row, d), load(sums, (row, d)) + weight * load(expanded, (t, d)))
     for index in range(count):
         total, part = moments[gaussians[used[index]]], sums[index]
         for d in range(width):

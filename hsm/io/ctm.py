@@ -1,15 +1,18 @@
 """CTM files: `id 1 start duration label [confidence]`, in seconds."""
 
 from bisect import bisect_left
-from collections.abc import Container, Iterable
-from functools import lru_cache
+from collections.abc import Callable, Container, Iterable
+from functools import cache, lru_cache
 from itertools import repeat
+from math import isfinite
+from operator import itemgetter
 from pathlib import Path
 from sys import intern
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from hsm.errors import HsmError
-from hsm.io.tables import read_rows
+from hsm.io.streams import open_input
+from hsm.io.tables import Row, lines_of, nfc
 
 FRAMES_PER_SECOND = 100
 USUAL_SHIFT = 1 / FRAMES_PER_SECOND
@@ -48,34 +51,50 @@ def read_ctm(name: Path | str, only: Container[str] | None = None) -> dict[str, 
     An id with several channels becomes one id for each, such as `call:A`.
     """
     channels: dict[str, dict[str, list[Segment]]] = {}
-    for row in read_rows(name):
-        if row.key.startswith(";;") or (only is not None and row.key not in only):
+    with open_input(str(name)) as stream:
+        lines = lines_of(stream.read(), name)
+    owner, listed = ["", ""], list[Segment]()
+    for number, line in enumerate(lines, 1):
+        fields = (line if line.isascii() else nfc(line.replace("\ufeff", ""))).split()
+        if not fields or (only is not None and fields[0] not in only) or fields[0][:2] == ";;":
             continue
-        fields = row.fields
-        if len(fields) not in (4, 5):
-            raise HsmError(f"{row.place}: expected `id 1 start duration label [confidence]`")
-        start, duration = row.number(fields[1]), row.number(fields[2])
-        if start < 0 or duration < 0:
-            raise HsmError(f"{row.place}: the start and the duration cannot be negative")
-        confidence = row.number(fields[4]) if len(fields) == 5 else None
-        segment = Segment(start, start + duration, intern(fields[3]), confidence)
-        channels.setdefault(row.key, {}).setdefault(fields[0], []).append(segment)
+        try:
+            start, duration = float(fields[2]), float(fields[3])
+            confidence = float(fields[5]) if len(fields) == 6 else None
+            sound = len(fields) in (5, 6) and start >= 0 <= duration
+            sound = sound and isfinite(start + duration + (confidence or 0))
+        except IndexError, ValueError:
+            sound = False
+        if not sound:
+            _refuse(Row(f"{name}:{number}", fields[0], " ".join(fields[1:])))
+        if fields[:2] != owner:
+            owner, listed = fields[:2], channels.setdefault(fields[0], {}).setdefault(fields[1], [])
+        listed.append(Segment(start, start + duration, intern(fields[4]), confidence))
     segments = {
         key if len(own) == 1 else f"{key}:{channel}": listed
         for key, own in channels.items()
         for channel, listed in own.items()
     }
     for listed in segments.values():
-        listed.sort(key=lambda segment: segment[:2])
+        listed.sort(key=itemgetter(0, 1))
     return segments
+
+
+def _refuse(row: Row) -> NoReturn:
+    if len(fields := row.fields) not in (4, 5):
+        raise HsmError(f"{row.place}: expected `id 1 start duration label [confidence]`")
+    for field in (*fields[1:3], *fields[4:]):
+        row.number(field)
+    raise HsmError(f"{row.place}: the start and the duration cannot be negative")
 
 
 def format_ctm(key: str, segments: Iterable[Segment], shift: float = USUAL_SHIFT) -> str:
     """Times are rounded to frames first, so that touching segments still touch."""
     rate = 1 / shift
-    return "".join(
-        _line(key, round(start * rate), round(end * rate), label, confidence, shift)
-        for start, end, label, confidence in segments
+    return _lines(
+        key,
+        [(round(a * rate), round(b * rate), label, sure) for a, b, label, sure in segments],
+        shift,
     )
 
 
@@ -84,18 +103,27 @@ def format_runs(
 ) -> str:
     """Segments that touch, from their edges in frames."""
     sureness: Iterable[float | None] = confidences or repeat(None)
-    return "".join(map(_line, repeat(key), edges, edges[1:], labels, sureness, repeat(shift)))
+    return _lines(key, zip(edges, edges[1:], labels, sureness, strict=False), shift)
 
 
-def _line(
-    key: str, start: int, end: int, label: str, confidence: float | None, shift: float
-) -> str:
-    tail = "" if confidence is None else f" {_decimal(round(100 * confidence), 0.01)}"
-    return f"{key} 1 {_decimal(start, shift)} {_decimal(end - start, shift)} {label}{tail}\n"
+def _lines(key: str, rows: Iterable[tuple[int, int, str, float | None]], shift: float) -> str:
+    time, share = _decimals(shift), _decimals(0.01)
+    return "".join(
+        [
+            f"{key} 1 {time(start)} {time(end - start)} {label}"
+            + ("\n" if confidence is None else f" {share(round(100 * confidence))}\n")
+            for start, end, label, confidence in rows
+        ]
+    )
 
 
-@lru_cache(maxsize=4096)
-def _decimal(count: int, unit: float) -> str:
-    """With two decimals, or as many of six as it needs."""
-    text = f"{count * unit:.6f}"
-    return text[:-4] + text[-4:].rstrip("0")
+@cache
+def _decimals(unit: float) -> Callable[[int], str]:
+    """Writes a multiple of `unit` with two decimals, or as many of six as it needs."""
+
+    @lru_cache(maxsize=4096)
+    def written(count: int) -> str:
+        text = f"{count * unit:.6f}"
+        return text[:-4] + text[-4:].rstrip("0")
+
+    return written

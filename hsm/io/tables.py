@@ -44,6 +44,13 @@ def read_rows(name: Path | str) -> Iterator[Row]:
 
 
 def rows_of(data: bytes, name: Path | str) -> Iterator[Row]:
+    for line_number, line in enumerate(lines_of(data, name), 1):
+        # Files joined with cat keep a byte-order mark at each seam.
+        if parts := line.replace("\ufeff", "").split(None, 1):
+            yield Row(f"{name}:{line_number}", nfc(parts[0]), "".join(parts[1:]).rstrip())
+
+
+def lines_of(data: bytes, name: Path | str) -> Iterator[str]:
     try:
         data.decode()  # only to check it: a fault is found before any row is used
     except UnicodeDecodeError as error:
@@ -51,10 +58,7 @@ def rows_of(data: bytes, name: Path | str) -> Iterator[Row]:
         raise HsmError(f"{name}:{line_number}: not UTF-8 text; save the file as UTF-8") from None
     if b"\0" in data:
         raise HsmError(f"{name}:1: not UTF-8 text; save the file as UTF-8")
-    for line_number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1):
-        # Files joined with cat keep a byte-order mark at each seam.
-        if parts := line.replace("\ufeff", "").split(None, 1):
-            yield Row(f"{name}:{line_number}", nfc(parts[0]), "".join(parts[1:]).rstrip())
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8")
 
 
 def read_scp(name: Path | str) -> Iterator[Row]:

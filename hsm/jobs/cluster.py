@@ -132,7 +132,7 @@ cd {shlex.quote(os.path.realpath("."))} || exit 1
                 next_poll = now + self._pause(now)
             statuses = _exit_statuses(array)
             unsettled = {task: job for task, job in unsettled.items() if statuses.get(task) != 0}
-            progress.update(unsettled.values())
+            progress.update(unsettled.values(), len(array.jobs) - len(unsettled))
             if fates is None:
                 continue
             for task in list(unsettled):

@@ -2,17 +2,18 @@
 
 import math
 import os
-import subprocess
-import threading
+import selectors
+import signal
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
 
 from hsm.jobs.batch import Batch, Resources
 from hsm.jobs.logs import ProgressRelay, describe_exit, job_error, last_lines
 from hsm.jobs.signals import uninterrupted
+from hsm.progress import BAR_SECONDS, clear_bar
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 GRACE_SECONDS = 3.0
@@ -29,44 +30,66 @@ def usable_cores() -> int:
 
 def run_locally(batch: Batch, resources: Resources, prefix: str = "") -> None:
     """Run every job; at the first failure, stop the others and raise."""
+    script = f'job=$1{batch.script(min(resources.threads, usable_cores()), prefix)}exit "$status"'
+
+    def start(job: int, pipe: int, environment: dict[str, str]) -> int:
+        return os.posix_spawnp(
+            "bash",
+            ["bash", "-c", script, "bash", str(job)],
+            os.environ | environment,
+            file_actions=[(os.POSIX_SPAWN_DUP2, pipe, 2)],
+            setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],  # which Python ignores
+        )
+
+    run_processes(batch, resources, start)
+
+
+def run_processes(
+    batch: Batch, resources: Resources, start: Callable[[int, int, dict[str, str]], int]
+) -> None:
+    """`start(job, pipe, more_environment)` gives the id of a process that holds the pipe open.
+
+    It complains there if it cannot write its log.
+    """
     cores = usable_cores()
-    threads = min(resources.threads, cores)
     # Nothing here hands out GPUs, so two jobs would take the same one.
-    slots = 1 if resources.gpus else min(cores // threads, resources.max_running)
-    script = f'job=$1{batch.script(threads, prefix)}exit "$status"'
+    slots = 1 if resources.gpus else min(max(cores // resources.threads, 1), resources.max_running)
     batch.make_log_folders()
-
-    waiting = deque(batch.jobs)
-    running: dict[int, subprocess.Popen[bytes]] = {}
-    ended: SimpleQueue[tuple[int, bytes]] = SimpleQueue()
-    progress = ProgressRelay(batch)
-
-    def start(job: int) -> None:
-        command = ["bash", "-c", script, "bash", str(job)]
-        running[job] = shell = subprocess.Popen(command, stderr=subprocess.PIPE, close_fds=False)
-        threading.Thread(
-            target=lambda: ended.put((job, shell.communicate()[1])), daemon=True
-        ).start()
-
+    waiting, progress = deque(batch.jobs), ProgressRelay(batch)
+    running: dict[int, tuple[int, int, bytearray]] = {}  # by pipe: job, process and complaint
+    pipes = selectors.DefaultSelector()
     try:
         while waiting or running:
             while waiting and len(running) < slots:
                 with uninterrupted():
-                    start(waiting.popleft())
-            progress.update(running)
-            try:
-                job, complaint = ended.get(timeout=0.5)
-            except Empty:
-                continue
-            if status := running.pop(job).returncode:
-                # The shell itself complains if it cannot write the log.
-                lines = last_lines(batch.log(job)) or os.fsdecode(complaint).splitlines()[:1]
-                cause = describe_exit(status if status > 0 else 128 - status, lines)
-                raise job_error(batch, job, cause)
+                    job, (ours, theirs) = waiting.popleft(), os.pipe()
+                    running[ours] = job, start(job, theirs, progress.job_environment), bytearray()
+                    os.close(theirs)
+                    pipes.register(ours, selectors.EVENT_READ)
+            finished = len(batch.jobs) - len(waiting) - len(running)
+            progress.update((one[0] for one in running.values()), finished)
+            for ready, _ in pipes.select(BAR_SECONDS / 2):
+                job, process, complaint = running[ready.fd]
+                if more := os.read(ready.fd, 4096):
+                    complaint += more
+                    continue
+                status = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
+                del running[pipes.unregister(ready.fd).fd]
+                os.close(ready.fd)
+                if status:
+                    lines = (
+                        last_lines(batch.log(job))
+                        or complaint.decode(errors="replace").splitlines()[:1]
+                    )
+                    raise job_error(
+                        batch, job, describe_exit(status if status > 0 else 128 - status, lines)
+                    )
     finally:
+        pipes.close()
         if running:
             with uninterrupted():
-                _stop_trees([shell.pid for shell in running.values() if shell.returncode is None])
+                _stop_trees([process for _, process, _ in running.values()])
+        clear_bar()
 
 
 def _stop_trees(roots: list[int]) -> None:

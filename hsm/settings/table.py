@@ -92,6 +92,11 @@ SETTINGS: dict[str, Setting] = {
     "silence_gaussians": Setting(10, whole(1, 256), "Gaussians of each of those"),
     "unit_dimension": Setting(60, whole(1, 1000), "The size of a unit's embedding"),
     "language_dimension": Setting(6, whole(0, 50), "The size of a language's; 0 is the SHMM"),
+    "hierarchy": Setting(
+        "origin",
+        one_of("origin", "full"),
+        "A language moves the subspace's origin, or as in the paper its directions too",
+    ),
     "mapping": Setting(
         "direct",
         one_of("direct", "natural"),
@@ -122,7 +127,7 @@ SETTINGS: dict[str, Setting] = {
     "sharp_edges": Setting(
         True, FLAG, "Move boundaries to where the spectrum changes; needs normalise=speaker"
     ),
-    "iterations": Setting(13, _SOME, "Iterations in all"),
+    "iterations": Setting(12, _SOME, "Iterations in all"),
     "subset_iterations": Setting(11, _SOME, "Those that find the units, on a subset"),
     "subset_minutes": Setting(45.0, _MINUTES, "The size of that subset"),
     "adaptations": Setting(2, _SOME, "Rounds of fitting the network to the units"),

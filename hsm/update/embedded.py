@@ -37,12 +37,13 @@ class Factor:
 @dataclass(frozen=True, eq=False)
 class Embedded(Bayesian):
     mapping: Literal["natural", "direct"]
-    bases: Factor  # (K + 1, P, E + 1) M_k, with m_k as its first column
+    bases: Factor  # (K + 1, P, E + 1) M_k, with m_k as its first column; or see subspace.py
     languages: Factor  # (L, K) alpha; the SHMM has K = 0
     units: Factor  # (U, E) e, language after language
 
     def options(self) -> dict[str, object]:
-        return {
+        hierarchy = {"hierarchy": "full" if len(self.bases.mean) > 1 else "origin"}
+        return (hierarchy if self.languages.mean.size else {}) | {
             "model": "hshmm" if self.languages.mean.shape[1] else "shmm",
             "mapping": self.mapping,
             "unit_dimension": self.units.mean.shape[1],

@@ -12,6 +12,8 @@ from hsm.update.gaussians import Expectations, Moments
 from hsm.update.optimise import ascend, ascend_stochastically
 from hsm.update.subspace import Normal, Posterior, Subspace, expected_log_likelihood
 
+_ENOUGH = 5e-3  # nats a frame; the next E-step changes the embeddings' objective by far more
+
 type Factors = Sequence[tuple[np.ndarray, np.ndarray]]  # the means and variances of a Posterior
 
 
@@ -41,7 +43,9 @@ def improved(
     if step.samples:
         posterior = ascend_stochastically(sampled, posterior, free, step.steps, step.learning_rate)
     else:
-        posterior = ascend(closed_form, posterior, free, step.steps, ["bases"] * (bases == "means"))
+        enough = _ENOUGH * float(speech.occupancy.sum()) * (bases == "none")
+        means_only = ["bases"] * (bases == "means")
+        posterior = ascend(closed_form, posterior, free, step.steps, means_only, enough)
     return [(one.mean.cpu().numpy(), one.variance.cpu().numpy()) for one in posterior]
 
 

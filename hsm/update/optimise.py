@@ -21,8 +21,12 @@ def ascend(
     free: Sequence[str],
     steps: int,
     means_only: Collection[str] = (),
+    enough: float = 0.0,
 ) -> Posterior:
-    """For the closed form. The result is never worse than the start."""
+    """For the closed form. The result is never worse than the start.
+
+    It stops early once two steps in a row have gained less than `enough`.
+    """
     start = _settle_variances(log_likelihood, start, [one for one in free if one not in means_only])
     factors = [getattr(start, name) for name in free]
     # At the optimum each variance is the inverse curvature along its mean, so measuring
@@ -44,7 +48,7 @@ def ascend(
         )
 
     origin = start.units.mean.new_zeros(sum(sizes))
-    return moved(_lbfgs(lambda x: _elbo(log_likelihood, moved(x), free), origin, steps))
+    return moved(_lbfgs(lambda x: _elbo(log_likelihood, moved(x), free), origin, steps, enough))
 
 
 def ascend_stochastically(
@@ -93,12 +97,15 @@ def _settle_variances(
     return settled if _elbo(log_likelihood, settled, free) > floor else start
 
 
-def _lbfgs(objective: Callable[[Tensor], Tensor], point: Tensor, steps: int) -> Tensor:
+def _lbfgs(
+    objective: Callable[[Tensor], Tensor], point: Tensor, steps: int, enough: float
+) -> Tensor:
     """Maximise. torch.optim's takes over a second to construct, in every iteration's process."""
     point = point.requires_grad_()
     value = objective(point)
     (gradient,) = torch.autograd.grad(value, point)
     history: deque[tuple[Tensor, Tensor, Tensor]] = deque(maxlen=_HISTORY)
+    values = [value.item()]
     for _ in range(steps):
         direction = _direction(gradient, history)
         promised, step = gradient @ direction, 1.0
@@ -110,6 +117,9 @@ def _lbfgs(objective: Callable[[Tensor], Tensor], point: Tensor, steps: int) -> 
             step /= 4
             if step < _SMALLEST_STEP:
                 return point.detach()
+        values.append(trial_value.item())
+        if len(values) > 3 and values[-1] - values[-3] < enough:
+            return trial.detach()
         (trial_gradient,) = torch.autograd.grad(trial_value, trial)
         move, turn = step * direction, gradient - trial_gradient
         if (curvature := move @ turn) > 0:

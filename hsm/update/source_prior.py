@@ -42,6 +42,7 @@ def initial_prior(
     language_dimension: int,
     mapping: Literal["natural", "direct"],
     seed: int,
+    hierarchy: Literal["origin", "full"] = "full",
 ) -> tuple[Acoustic, SourcePrior]:
     """Principal components: of the languages' mean phones for alpha, of what remains for e."""
     topology, mixtures = acoustic.topology, monophones.mixtures
@@ -61,6 +62,9 @@ def initial_prior(
     bases[0, :, 0] = centre
     alpha = _principal_components(language_means, bases[1:, :, 0])
     units = _principal_components(phones - alpha[language_of] @ bases[1:, :, 0], bases[0, :, 1:].T)
+
+    if hierarchy == "origin":
+        bases = np.hstack([bases[0], bases[1:, :, 0].T])[None]
 
     prior = SourcePrior(
         monophones.standardiser,

@@ -3,6 +3,9 @@
 A unit's supervector is s = sum_k [1, alpha]_k M_k [1, e]. Its rows are the means of all its
 Gaussians, then their log-variances or log-precisions, then each state's mixture logits.
 The SHMM is the case where alpha has size 0.
+
+Where a language moves only the subspace's origin, s = M [1, e, alpha]. The bases are then that one
+matrix, and the rest is as in the SHMM.
 """
 
 import math
@@ -36,7 +39,7 @@ class Normal(NamedTuple):
 
 
 class Posterior(NamedTuple):
-    bases: Normal  # (K + 1, P, E + 1) M_k, with m_k as its first column
+    bases: Normal  # (K + 1, P, E + 1) M_k, with m_k as its first column; or (1, P, 1 + E + K)
     languages: Normal  # (L, K) alpha
     units: Normal  # (U, E) e, language after language
 
@@ -66,6 +69,7 @@ class Subspace:
 
     def supervectors(self, posterior: Posterior) -> Supervectors:
         """The exact first and second moments of s under the mean-field posterior."""
+        posterior = self._folded(posterior)
         bases, alpha = posterior.bases, posterior.languages.after_one()
         units = posterior.units.after_one()
         mu, ell = slice(self._block), slice(self._block, 2 * self._block)
@@ -93,7 +97,10 @@ class Subspace:
 
     def sample(self, posterior: Posterior, generator: torch.Generator) -> Supervectors:
         """One draw of eq. 22, as moments without spread."""
-        bases, alpha, units = (one.sample(generator) for one in posterior)
+        draws = (one.sample(generator) for one in posterior)
+        bases, alpha, units = (
+            one.mean for one in self._folded(Posterior(*(Normal(x, x) for x in draws)))
+        )
         drawn = self._apply(_mix(pad(alpha, (1, 0), value=1), bases), pad(units, (1, 0), value=1))
         zeros = torch.zeros_like(drawn)
         return Supervectors(drawn, zeros, zeros[:, : self._block])
@@ -116,6 +123,18 @@ class Subspace:
             return Expectations(*parts, log_weight)
         log_weight = log_weight - math.log(self.state_embeddings)
         return Expectations(*map(self._pooled, (*parts, log_weight)))
+
+    def _folded(self, posterior: Posterior) -> Posterior:
+        """With a single matrix, each unit's embedding takes in its language's."""
+        bases, languages, units = posterior
+        if len(bases.mean) > 1:
+            return posterior
+        counts = torch.tensor(self.language_units, device=units.mean.device)
+        pairs = zip(units, languages, strict=True)
+        joined = (
+            torch.hstack([own, shared.repeat_interleave(counts, dim=0)]) for own, shared in pairs
+        )
+        return Posterior(bases, Normal(*(one[:, :0] for one in languages)), Normal(*joined))
 
     def _pooled(self, part: Tensor) -> Tensor:
         """Each state's mixture joins what its own embeddings give for that state."""

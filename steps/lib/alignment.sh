@@ -11,7 +11,7 @@ part="$dir/.work/{job}"
 if stage 0; then
   find_speech "$target" "$data"
   options_for tier speakers exclude_speakers channel spelling lexicon drafting
-  hsm-import-transcripts "${options[@]}" ${files[@]+"${files[@]}"} "$target" "$data" "$out/letters.csv"
+  here hsm-import-transcripts "${options[@]}" ${files[@]+"${files[@]}"} "$target" "$data" "$out/letters.csv"
 fi
 
 if stage 1; then
@@ -21,7 +21,7 @@ fi
 
 if stage 2; then # Long transcripts are placed again once the phones have been adapted.
   model=$exp/adapt/0.mdl rounds=1
-  hsm-init-aligner "$prior" "$data" "$model"
+  here hsm-init-aligner "$prior" "$data" "$model"
   grep -q '"whole":false' "$data/transcripts.json" && rounds="1 2"
   for round in $rounds; do
     short_job "$exp/adapt/$round/log/place" hsm-place-words "$model" "$data" "$placed"
@@ -40,7 +40,7 @@ if stage 3; then
     "$aligner" "$data" "$placed/text" "scp:$part.scp" "$part".{phones.ctm,words.ctm,fits}
   check_skipped "$placed/utt2num_frames" "$part.skipped" "$dir/skipped.txt"
   for name in phones.ctm words.ctm fits; do merge_jobs "$dir/$name" "$part.$name"; done
-  hsm-gather-results --ctm {"$dir","$out"}/phones.ctm --ctm {"$dir","$out"}/words.ctm \
+  here hsm-gather-results --ctm {"$dir","$out"}/phones.ctm --ctm {"$dir","$out"}/words.ctm \
     --fits "$placed/text" "$dir/fits" "$out/fit.csv" "$data"
   rm -r "$dir/.work"
 fi
@@ -54,12 +54,12 @@ if stage 5; then
   mkdir -p "$dir/.work" && : >"$dir/draft.ctm"
   awk 'NR == FNR { said[$1]; next } !($1 in said)' "$placed/text" "$data/mfcc.scp" >"$dir/.work/rest.scp"
   if [ -f "$exp/drafter/final.mdl" ] && [ -s "$dir/.work/rest.scp" ]; then
-    jobs=$(hsm-split-feats "$dir/.work/rest.scp" "$data/utt2num_frames" "$nj" "$dir/.work")
+    jobs=$(here hsm-split-feats "$dir/.work/rest.scp" "$data/utt2num_frames" "$nj" "$dir/.work")
     launch --mem 2G "$jobs" "$dir/log/draft" hsm-draft-words \
       "$aligner" "$exp/drafter/final.mdl" "scp:$data/cmvn.scp" "scp:$part.scp" "$part.ctm"
     merge_jobs "$dir/draft.ctm" "$part.ctm"
   fi
-  hsm-gather-results --ctm {"$dir","$out"}/draft.ctm "$data"
+  here hsm-gather-results --ctm {"$dir","$out"}/draft.ctm "$data"
   rm -r "$dir/.work"
 fi
 

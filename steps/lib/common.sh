@@ -8,18 +8,21 @@ export cmd
 . "$HSM_ROOT/steps/lib/server.sh"
 . "$HSM_ROOT/steps/lib/recordings.sh"
 
-say() { printf '%s\n' "${0##*/}: $*" >&2; }
+on_terminal() { [ -t 2 ] && [ "${TERM:-}" != dumb ]; }
+say() {
+  if on_terminal; then printf '\r\033[K' >&2; fi # over any progress bar
+  printf '%s\n' "${0##*/}: $*" >&2
+}
 die() { say "$@" || true; exit 1; }
 require_file() { [ -f "$1" ] || die "$1: no such file; $2"; }
 absolute() { case $1 in /*) printf '%s\n' "$1" ;; *) printf '%s\n' "$PWD/$1" ;; esac }
 
 # Assigns the variables with which hsm/cli/script.py answers.
 ask() {
-  local _name _value help='' status=1
-  while IFS= read -r -d '' _name && IFS= read -r -d '' _value; do
-    case $_name in *+) eval "${_name%+}+=(\"\$_value\")" ;; *) printf -v "$_name" %s "$_value" ;; esac
-  done < <("$HSM_PYTHON" -P -m hsm.cli.script "$0" "$@" && printf 'status\0%s\0' 0)
-  [ "$status" = 0 ] || exit 1
+  local help='' request=("$cmd" "${HSM_INHERITED:-}" "$0" "$@")
+  if [ -n "${HSM_SERVER:-}" ] && [ "$1" != open_experiment ]; then _request ask "${request[@]}"; else
+    _assign < <("$HSM_PYTHON" -P -m hsm.cli.script "${request[@]}" && printf 'status\0%s\0' 0)
+  fi || exit 1
   [ -z "$help" ] || { printf %s "$help" && exit; }
 }
 
@@ -64,12 +67,12 @@ merge_tables() {
   mv "$1.partial" "$1"
 }
 merge_jobs() { job_files "$2" && merge_tables "$1" "${files[@]}"; }
-check_skipped() { job_files "$2" && hsm-check-skipped "$1" "${files[@]}" "$3"; }
+check_skipped() { job_files "$2" && here hsm-check-skipped "$1" "${files[@]}" "$3"; }
 
 # split_features DATA DIR [MINUTES]: shares DATA/feats.scp as DIR/1.scp and so on, and sets $jobs.
 split_features() {
   require_file "$1/feats.scp" "run steps/make_feats.sh first"
-  jobs=$(hsm-split-feats --minutes "${3:-}" "$1/feats.scp" "$1/utt2num_frames" "$nj" "$2")
+  jobs=$(here hsm-split-feats --minutes "${3:-}" "$1/feats.scp" "$1/utt2num_frames" "$nj" "$2")
 }
 
 # Sets the array $graph to the options that follow data directory $1's text, if $transcripts.
@@ -80,7 +83,7 @@ compute_frames() {
   local dir="$3/$4/{job}"
   require_file "$2/utt2spk" "make a complete data directory with hsm-import-data"
   rm -f "$3/$4.scp"
-  jobs=$(hsm-split-data "$2" "$nj" "$3/$4")
+  jobs=$(here hsm-split-data "$2" "$nj" "$3/$4")
   launch --mem "$1" --gpu "$(gpus)" "$jobs" "$3/log/$4" "${@:5}" --channel "$channel" --skipped "$dir/skipped" \
     --utt2num-frames "$dir/utt2num_frames" "$dir" "ark,scp:$dir/$4.ark,$dir/$4.scp"
   check_skipped "$2/utt2spk" "$dir/skipped" "$3/skipped.txt"

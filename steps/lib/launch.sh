@@ -3,4 +3,7 @@
 #
 # Runs NJ jobs through $cmd, with the logs LOG_PREFIX.1.log and so on. In the arguments, {job}
 # becomes the job's number; all else reaches the command as it stands.
-launch() { "${HSM_PYTHON:-python3}" -P -m hsm.cli.script "$0" launch "${cmd:-hsm-launch}" "$@"; }
+launch() {
+  if declare -F _fork_jobs >/dev/null && _can_fork "$@"; then _fork_jobs "$@"; return; fi
+  "${HSM_PYTHON:-python3}" -P -m hsm.cli.script "${cmd:-}" "" "$0" launch "${cmd:-hsm-launch}" "$@"
+}

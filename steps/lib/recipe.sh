@@ -34,7 +34,9 @@ open_experiment() {
 # each stage depends on and writes. `finish` comes after the last.
 stage() { [[ " $planned " == *" $1 "* ]] && finish "$1"; }
 finish() {
-  "$HSM_PYTHON" -P -m hsm.cli.script "$0" advance "$run" "${running:-}" "${1:-}" || exit
+  local summary=''
+  ask advance "$run" "${running:-}" "${1:-}"
+  printf %s "$summary"
   running=${1:-}
 }
 
@@ -42,7 +44,7 @@ finish() {
 save_output() { local output && output=$("${@:2}") || exit; write_file "$1" <<<"$output"; }
 
 score_units() {
-  save_output "$exp/scores.json" hsm-score --tier "$ref_tier" --phone-map "$phone_map" \
+  save_output "$exp/scores.json" here hsm-score --tier "$ref_tier" --phone-map "$phone_map" \
     ${exclude_speakers:+--analysed-only} --any-length --data "$exp/data/target" "$ref" "$exp/units.ctm"
 }
 
