@@ -13,7 +13,7 @@ from hsm.corpora import espeak, origins
 from hsm.corpora.prompts import Prompt, plain_words, write_source, write_whole
 from hsm.corpora.pronunciation import from_espeak, from_spelling
 from hsm.corpora.recordings import RATE, trimmed
-from hsm.corpora.references import tile
+from hsm.corpora.references import tile, write_reference
 from hsm.data.directory import DataDirectory
 from hsm.errors import HsmError
 from hsm.io.ctm import Segment, read_ctm
@@ -195,3 +195,22 @@ def test_an_archive_is_downloaded_once_and_a_cut_one_never_used(name, tmp_path):
     assert (copy / "text").read_bytes() == files["c/text"]
     home.unlink()
     assert archive.download(cache) == copy
+
+
+def test_a_reference_follows_the_ids_the_trimming_and_what_is_dropped(tmp_path):
+    soundfile.write(tmp_path / "1.wav", np.concatenate([np.zeros(RATE), noise(1)]), RATE)
+    prompts = [
+        Prompt("1", "ann", tmp_path / "1.wav", "mama"),
+        Prompt("2", "ann", tmp_path / "1.wav", "4 mama"),
+    ]
+    timed = dict.fromkeys("12", [Segment(0, 1, "sil"), Segment(1, 2, "m")])
+    assert "(2; all are in" in write_source(tmp_path / "out", prompts, from_spelling())
+    assert (tmp_path / "out/dropped.txt").read_text().startswith("2 with digits")
+    write_reference(tmp_path / "out/phones.ctm", timed)
+    assert read_ctm(tmp_path / "out/phones.ctm") == {
+        "ann_1": [Segment(0, 0.25, "sil"), Segment(0.25, 1.25, "m")]
+    }
+
+    write_whole(tmp_path / "whole", prompts)
+    write_reference(tmp_path / "whole/phones.ctm", timed)
+    assert read_ctm(tmp_path / "whole/phones.ctm") == {f"ann_{key}": timed[key] for key in timed}

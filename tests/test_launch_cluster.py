@@ -128,7 +128,28 @@ def test_a_lost_task_runs_again(cluster, mishap):
 @only_slurm
 def test_a_kill_for_memory_is_reported(cluster):
     hog = """exec "$HSM_PYTHON" -c 'import time; held = b"x" * 10**8; time.sleep(600)'"""
-    assert "its memory limit" in cluster.error_of("--mem", "30M", *cluster.prepare(hog))
+    fixed = cluster.prepare(hog, options="--mem=30M")
+    assert "its memory limit" in cluster.error_of("--mem", "30M", *fixed)
+
+
+@only_slurm
+def test_a_job_killed_for_memory_gets_more(cluster):
+    hog = """import time; held = b"x" * 10**8; time.sleep(3)"""
+    job = f"""echo $SLURM_MEM_PER_NODE >>runs.1; exec "$HSM_PYTHON" -c '{hog}'"""
+    done = cluster.run("hsm-launch", "--mem", "80M", *cluster.prepare(job))
+    assert cluster.runs() == [80, 160] and "with twice the memory" in done.stderr
+
+
+@only_slurm
+def test_a_step_has_its_own_time_limit_and_the_prefix_comes_first(cluster):
+    job = 'echo "$A $B" "$(squeue -ho %l -j "$SLURM_JOB_ID")" >said'
+    arguments = cluster.prepare(job, minutes=7, prefix="export A=1 && env B=2")
+    cluster.run("hsm-launch", *arguments)
+    assert (cluster.folder / "said").read_text() == "1 2 7:00\n"
+    with (cluster.folder / "site.toml").open("a") as site:
+        site.write("[steps.JOB]\nminutes = 9\n")
+    cluster.run("hsm-launch", *arguments)
+    assert (cluster.folder / "said").read_text() == "1 2 9:00\n"
 
 
 @only_sge
@@ -165,13 +186,15 @@ def test_an_outage_and_a_late_status_file_cost_no_rerun(cluster):
 
 
 @only_slurm
-def test_slurm_kill_for_time_is_reported(cluster):
-    with cluster.start(*cluster.prepare(HANG_ONCE, options="--time=5")) as process:
+def test_a_job_killed_for_time_gets_more(cluster):
+    job = f'squeue -ho %l -j "$SLURM_JOB_ID" >limit; {HANG_ONCE}'
+    with cluster.start(*cluster.prepare(job, minutes=5)) as process:
         wait_until(cluster.runs, "a task")
         job = cluster.run("squeue", "-ho", "%A").stdout.strip()
         cluster.run("scontrol", "update", f"job={job}", "TimeLimit=-5")
-        assert process.wait(60) == 1  # Slurm looks at the clock every 30 s.
+        assert process.wait(60) == 0  # Slurm looks at the clock every 30 s.
         assert "its time limit" in process.stderr.read()
+    assert (cluster.folder / "limit").read_text() == "10:00\n"
 
 
 @only_slurm

@@ -12,6 +12,7 @@ from hsm.report.languages import Part, clustering
 from tests.builders import write_folder
 from tests.conftest import error_of, run
 from tests.test_baselines import tiny_model
+from tests.test_codes import vq_wav2vec
 
 TINY = "--", "--config", "tests/tiny.conf", "--vqvae-epochs", 1, "--vqvae-width", 2
 
@@ -23,7 +24,9 @@ def table(tiny_corpus, tmp_path_factory):
     command = ["local/run_paper_table.sh", "--sources", tiny_corpus / "sources/swahili", "--nj", 1]
     command += ["--target", target, "--ref", target / "phones.ctm", "--exp", exp]
     command += ["--pretrained", exp / "model", "--layer", 1]
-    first = run(*command, "--seeds", 1, "--systems", "vqvae shmm-finetune shmm-300d kmeans", *TINY)
+    vq_wav2vec(exp / "vq.pt")
+    systems = "--systems", "vqvae shmm-finetune shmm-300d kmeans vq-wav2vec"
+    first = run(*command, "--seeds", 1, *systems, "--vq-wav2vec", exp / "vq.pt", *TINY)
     command += ["--seeds", 2, "--vqvae-seeds", 1, "--systems", "vqvae shmm"]
     second = run(*command, *TINY)
     return SimpleNamespace(exp=exp, command=command, first=first, second=second)
@@ -33,6 +36,7 @@ def test_the_table_has_each_systems_mean_and_deviation(table):
     assert (
         "| SHMM+300d |" in table.first.stdout and "| k-means on layer 1 of " in table.first.stdout
     )
+    assert "| VQ-wav2vec | " in table.first.stdout
     vqvae, shmm = csv.DictReader((table.exp / "table.csv").read_text().splitlines())
     scores = [
         json.loads(one.read_text())["nmi"] for one in table.exp.glob("results/shmm/*/scores.json")
@@ -67,6 +71,19 @@ def test_a_vqvae_run_has_a_report_and_applies_to_other_speech(table, tiny_corpus
     run("./run.sh", *inputs, "--exp", tmp_path, "--nj", 1)
     assert (tmp_path / "units.ctm").read_bytes() == (trained / "units.ctm").read_bytes()
     assert "u1" in (tmp_path / "report.html").read_text()
+
+
+def test_any_settings_make_rows_with_a_shipped_prior(tiny_corpus, tmp_path):
+    target, quick = tiny_corpus / "target", "--iterations 4 --adaptations 0 --max-units 12"
+    command = ["local/run_paper_table.sh", "--target", target, "--ref", target / "phones.ctm"]
+    command += ["--exp", tmp_path, "--prior", "light", "--seeds", 1, "--measures", "discophon"]
+    done = run(*command, "--settings", "--units 5; --units 7", "--", *quick.split())
+    rows = list(csv.DictReader((tmp_path / "table.csv").read_text().splitlines()))
+    assert [(one["system"], one["units_mean"]) for one in rows] == [
+        ("'--units 5", "5.00"),
+        ("'--units 7", "7.00"),
+    ]
+    assert "| PNMI | PER |" in done.stdout and done.stderr.count("sharing the features") == 1
 
 
 def test_a_label_stays_text(tmp_path, tool):

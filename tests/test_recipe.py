@@ -14,7 +14,7 @@ import soundfile
 from benchmarks.kill_and_resume import run_or_kill, tiny_recipe
 from hsm.experiment.discovery import Discovery
 from tests.builders import write_folder
-from tests.cluster.slurm import slurm  # noqa: F401
+from tests.cluster.slurm import two_nodes  # noqa: F401
 from tests.conftest import error_of, run
 
 
@@ -58,10 +58,30 @@ def test_more_jobs_and_an_odd_folder_give_the_same_bytes(hmm, tmp_path):
     assert results(exp) == results(hmm.exp)
 
 
-def test_on_slurm(hmm, tmp_path, slurm):  # noqa: F811
-    launcher = "hsm-launch --scheduler slurm"
-    run(*hmm.command, "--exp", tmp_path, "--nj", 2, "--cmd", launcher, env=slurm, timeout=400)
-    assert results(tmp_path) == results(hmm.exp)
+def test_two_slurm_nodes_give_the_same_bytes_in_few_submissions(hmm, tmp_path, two_nodes):  # noqa: F811
+    (environment, on_head), exp = two_nodes, tmp_path / "exp"
+    note = f'echo "$SLURM_ARRAY_JOB_ID $SLURMD_NODENAME" >>{tmp_path}/jobs;'
+    (tmp_path / "site.toml").write_text(
+        f"scheduler = 'slurm'\npoll_seconds = 0.3\nprefix = '{note}'"
+    )
+    launcher = f"hsm-launch --config {tmp_path}/site.toml"
+    run(
+        *on_head,
+        *hmm.command,
+        "--exp",
+        exp,
+        "--nj",
+        2,
+        "--cmd",
+        launcher,
+        env=environment,
+        timeout=400,
+    )
+    assert results(exp) == results(hmm.exp)
+    arrays, nodes = map(
+        set, zip(*map(str.split, (tmp_path / "jobs").read_text().splitlines()), strict=True)
+    )
+    assert len(arrays) == 9 and nodes == {"node1", "node2"}
 
 
 def test_a_full_disk_loses_nothing(hmm, small_disk):

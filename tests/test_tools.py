@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import os
+import pty
 import re
 import shutil
 import signal
@@ -12,6 +13,8 @@ import tomllib
 
 import pytest
 
+from hsm.cli.main import INTERNAL, JOBS
+from hsm.version import VERSION
 from tests.builders import random_features, random_model, save_features
 from tests.cluster.daemons import wait_until
 from tests.conftest import ROOT, error_of, run
@@ -58,7 +61,9 @@ def job(tmp_path):
 
 def test_every_tool_is_executable_and_installed():
     scripts = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
-    assert {f"hsm-{name}" for name in TOOLS} <= set(scripts)
+    assert sorted(" ".join([*JOBS.values(), INTERNAL]).split()) == TOOLS
+    assert scripts.pop("hsm") == "hsm.cli.main:main"
+    assert {f"hsm-{name}" for name in TOOLS if name not in INTERNAL.split()} <= set(scripts)
     for script, entry in scripts.items():
         name = script.removeprefix("hsm-")
         function = name.replace("-", "_")
@@ -190,3 +195,21 @@ def test_jobs_on_a_read_only_install_compile_once(job, tmp_path):
     assert len(saved) == len(set(saved)) > 0
     assert said.count("data loaded from") == 3 * len(saved)
     assert len({path.read_bytes() for path in tmp_path.glob("*.stats")}) == 1
+
+
+def test_hsm_lists_the_tools_by_job_and_runs_them(job):
+    listing = run("hsm", "--help").stdout
+    assert "Work on recordings:\n  hsm-run " in listing and "hsm-serve" not in listing
+    assert "hsm-serve" in run("hsm", "--all").stdout
+    assert run("hsm", "--version").stdout == f"hsm {VERSION}\n"
+    assert run("hsm", "describe-model", job[0]).stdout.startswith("# 2 units")
+    assert "did you mean score?" in error_of("hsm", "scroe")
+
+
+def test_a_terminal_gets_a_bar_with_the_time_left(tmp_path):
+    script = "echo progress: 50%; sleep 1.2"
+    command = "hsm-launch", "JOB=1:1", tmp_path / "decode.JOB.log", "bash", "-c", script
+    screen, terminal = pty.openpty()
+    subprocess.run(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True)
+    assert re.search(r"decoding: +50%\|.*\| 00:0\d left", os.read(screen, 9999).decode())
+    assert run(*command).stderr == ""

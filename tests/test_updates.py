@@ -213,7 +213,8 @@ def sources():
 
 def start_hmm(features, units, **options):
     topology = Topology.with_silence(unit_names(units), (3, 2), (2, 3))
-    return Model(*initial_hmm(np.vstack(list(features.values())), topology, **options))
+    frames = np.vstack(list(features.values()))
+    return Model(*initial_hmm(frames, topology, frames[:, 0], **options))
 
 
 @pytest.mark.parametrize("acoustic_scale", [1, 0.4])

@@ -1,6 +1,7 @@
 """The options, inputs and stages of hsm-align and hsm-transcribe."""
 
 import json
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -144,6 +145,7 @@ class Alignment(Recipe):
             log.info("listen to the utterances at the top of %s, which fit worst", root / "fit.csv")
         if exp.record("6") is not None:
             log.info("files for Praat and ELAN are in %s and %s", root / "textgrid", root / "eaf")
+            log.info("next, see and hear the alignment with: hsm-browse %s", shlex.quote(str(root)))
         if exp.record("4") is None:
             return ""
         found = json.loads((exp.root / "drafter/errors.json").read_bytes())

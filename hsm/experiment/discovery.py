@@ -1,6 +1,7 @@
 """The options, inputs and stages of run.sh."""
 
 import json
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -296,9 +297,18 @@ class Discovery(Recipe):
                     wanted,
                     wanted - found,
                 )
+        if exp.record("9") is not None:
+            log.info("files for Praat and ELAN are beside it, in textgrid/ and eaf/")
         if exp.record("10") is not None:
+            folder = shlex.quote(str(exp.root))
             log.info(
-                "open %s; files for Praat and ELAN are beside it, in textgrid/ and eaf/", exp.report
+                "next, open %s, or to name and search the units: hsm-browse %s", exp.report, folder
+            )
+        elif exp.record("3") is not None and not values["target"]:
+            log.info("the prior is %s; next, give it as --prior, with a --target", exp.prior)
+        elif values["stop_stage"]:
+            log.info(
+                "stopped after stage %s; without --stop-stage it goes on", values["stop_stage"]
             )
         return exp.scores.read_text() if values["ref"] and exp.record("8") is not None else ""
 

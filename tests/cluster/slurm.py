@@ -1,17 +1,19 @@
-"""Slurm on 127.0.0.1, without accounting."""
+"""Slurm without accounting: one node on 127.0.0.1, or two in network namespaces."""
 
 import os
 import socket
 import subprocess
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from tests.cluster.daemons import daemon, output_of, require_root_and, wait_until
+from tests.conftest import require
 
 MAX_ARRAY_TASKS = 4
 CONFIG = """
 ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
+SlurmctldHost={host}({address})
 SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
@@ -23,9 +25,9 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 StateSaveLocation={folder}
-SlurmdSpoolDir={folder}
+SlurmdSpoolDir={folder}/%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/%n.pid
 SlurmdParameters=config_overrides
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
@@ -39,9 +41,9 @@ PreemptMode=CANCEL
 ReturnToService=2
 KillWait=2
 MaxArraySize={max_array_size}
-NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=64000
-PartitionName=shared Nodes=node Default=YES PriorityTier=1
-PartitionName=urgent Nodes=node PriorityTier=2
+{nodes}
+PartitionName=shared Nodes=ALL Default=YES PriorityTier=1
+PartitionName=urgent Nodes=ALL PriorityTier=2
 """
 
 
@@ -50,25 +52,72 @@ def free_ports():
         return a.getsockname()[1], b.getsockname()[1]
 
 
-@pytest.fixture(scope="session")
-def slurm(tmp_path_factory):
+@contextmanager
+def running(folder, nodes, cpus):
+    """`nodes` has each one's address, and the words that enter its network; the head first."""
     require_root_and("slurmctld", "slurmd", "sbatch")
-    folder = tmp_path_factory.mktemp("slurm")
-    config = folder / "slurm.conf"
+    config, (address, enter) = folder / "slurm.conf", next(iter(nodes.values()))
+    lines = (
+        f"NodeName={name} NodeAddr={one[0]} CPUs={cpus} RealMemory=64000"
+        for name, one in nodes.items()
+    )
     config.write_text(
         CONFIG.format(
             host=socket.gethostname().partition(".")[0],
+            address=address,
             ports=free_ports(),
             folder=folder,
             max_array_size=MAX_ARRAY_TASKS + 1,
+            nodes="\n".join(lines),
         )
     )
     environment = os.environ | {"SLURM_CONF": str(config)}
-    with (
-        daemon(folder / "slurmctld.log", environment, "slurmctld", "-D"),
-        daemon(folder / "slurmd.log", environment, "slurmd", "-D", "-N", "node"),
-    ):
-        wait_until(lambda: "idle\n" in output_of(environment, "sinfo", "-ho", "%t"), "the node")
+    with ExitStack() as daemons:
+        daemons.enter_context(
+            daemon(folder / "slurmctld.log", environment, *enter, "slurmctld", "-D")
+        )
+        for name, (_, own) in nodes.items():
+            (folder / name).mkdir()
+            daemons.enter_context(
+                daemon(folder / f"{name}.log", environment, *own, "slurmd", "-D", "-N", name)
+            )
+        idle = f"idle {len(nodes)}\n"
+        wait_until(
+            lambda: idle in output_of(environment, *enter, "sinfo", "-ho", "%t %D"), "the nodes"
+        )
         yield environment
-        subprocess.run(["scancel", "--user=root"], env=environment, check=True)
-        wait_until(lambda: not output_of(environment, "squeue", "-h"), "an empty queue")
+        subprocess.run([*enter, "scancel", "--user=root"], env=environment, check=True)
+        wait_until(lambda: not output_of(environment, *enter, "squeue", "-h"), "an empty queue")
+
+
+@pytest.fixture(scope="session")
+def slurm(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("slurm"), {"node": ("127.0.0.1", ())}, 4) as environment:
+        yield environment
+
+
+@pytest.fixture
+def two_nodes(tmp_path_factory):
+    """The environment, and the words that run a command on the head. A node has one core."""
+    require_root_and("ip")
+    spaces = [f"hsm{os.getpid()}{side}" for side in "ab"]
+
+    def ip(words):
+        return subprocess.run(["ip", *words.split()]).returncode == 0
+
+    with ExitStack() as cleaning:
+        for space in spaces:
+            require(ip(f"netns add {space}"), "the right to make network namespaces")
+            cleaning.callback(ip, f"netns delete {space}")
+        assert ip(f"link add wire netns {spaces[0]} type veth peer wire netns {spaces[1]}")
+        nodes = {}
+        for number, space in enumerate(spaces, 1):
+            for words in (
+                f"address add 10.0.0.{number}/24 dev wire",
+                "link set wire up",
+                "link set lo up",
+            ):
+                assert ip(f"-n {space} {words}")
+            nodes[f"node{number}"] = f"10.0.0.{number}", ("nsenter", f"--net=/run/netns/{space}")
+        with running(tmp_path_factory.mktemp("slurm"), nodes, 1) as environment:
+            yield environment, nodes["node1"][1]
