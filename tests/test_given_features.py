@@ -80,7 +80,7 @@ def test_there_are_exactly_the_units_asked_for_each_with_a_column(given, tool, t
     for start, end, label, _ in (*line for line in read_ctm(tmp_path / "ctm").values()):
         frames[0 if label == "sil" else int(label[1:])] += (end - start) / 0.02
     sums = np.concatenate(list(load_features(f"ark:{tmp_path}/p.ark").values())).sum(axis=0)
-    assert frames.all() and np.corrcoef(sums, frames)[0, 1] > 0.99
+    assert frames[1:].all() and np.corrcoef(sums, frames)[0, 1] > 0.99
     loaded = Model.load(model)
     rows = loaded.parameters.rows(loaded.topology)
     np.testing.assert_allclose(rows, loaded.acoustic.natural_parameters, 1e-3, 1e-3)

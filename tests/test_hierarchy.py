@@ -107,5 +107,4 @@ def test_alpha_is_recovered_and_the_hierarchy_beats_a_fixed_subspace(hierarchy):
     found = np.insert(np.vstack([prior.parameters.languages.mean, *alphas]), 0, 1, axis=1)
     truth = np.array([one.alpha for one in languages])
     errors = found @ np.linalg.lstsq(found[:SOURCES], truth[:SOURCES])[0] - truth
-    print(fits, abs(errors[:SOURCES]).max(), abs(errors[SOURCES:]).max())
     assert abs(errors).max() < 0.2

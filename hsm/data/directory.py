@@ -9,11 +9,9 @@ from pathlib import Path
 from hsm.data.lexicon import Lexicon, read_lexicon, write_lexicon
 from hsm.errors import HsmError, and_more
 from hsm.io.atomic import write_text
-from hsm.io.streams import is_file_name
+from hsm.io.streams import NO_AUDIO, is_file_name
 from hsm.io.tables import Row, read_rows, read_table, write_table
 lazy from hsm.data.lhotse import read_manifest
-
-NO_AUDIO = "false |"  # a command that fails
 
 
 def is_manifest(path: Path) -> bool:

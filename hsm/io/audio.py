@@ -15,7 +15,7 @@ lazy import av
 from hsm.errors import Unusable, and_more
 from hsm.io.seams import parts_of
 from hsm.io.sound import BLOCK_SAMPLES, Downmix, Gap, Sound
-from hsm.io.streams import is_file_name, open_input
+from hsm.io.streams import NO_AUDIO, is_file_name, open_input
 lazy from hsm.io.ffmpeg import Reader
 
 _LOWEST_RATE, _HIGHEST_RATE = 4_000, 768_000
@@ -45,6 +45,8 @@ class Audio:
         return "; ".join(remarks)
 
     def __iter__(self) -> Iterator[np.ndarray]:
+        if self._source == NO_AUDIO:
+            raise Unusable("has features, but no audio")
         resampler, native_rate, seconds, empty = None, self._rate, 0.0, True
         with _as_file(self._source) as path:
             for item in self._mono(path):

@@ -15,6 +15,8 @@ from hsm.io.atomic import atomic_write
 
 _KILLED_BY_OUR_CLOSING = (-signal.SIGPIPE, 128 + signal.SIGPIPE)
 
+NO_AUDIO = "false |"  # in the wav.scp of a data directory that has only features
+
 
 def is_file_name(name: str) -> bool:
     name = name.strip()

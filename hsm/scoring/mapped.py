@@ -9,23 +9,27 @@ lazy from scipy.optimize import linear_sum_assignment
 
 from hsm.scoring.frames import PairedFrames
 
+_MOST_SQUARE = 512  # units; with more, the matrix is not made square
+
 
 def mappings(frames: PairedFrames) -> tuple[np.ndarray, np.ndarray]:
     """(units,) each one's commonest phone, and its phone when no two may share one.
 
     Where there are too few phones, a unit gets a number beyond them. Ties go as in DiscoPhon, whose
-    matrix has the commonest phones first, and the units by their numbers.
+    square matrix has the commonest phones first, and the units by their numbers.
     """
     confusion = frames.confusion()
     phones = np.argsort(confusion.sum(axis=1), kind="stable")[::-1]
-    numbers = [int(re.sub(r"\D", "", unit)[:18] or 0) for unit in frames.units]
-    units = np.argsort(numbers, kind="stable")
-    ordered = confusion[phones][:, units]
-    many, one = np.empty(len(units), int), len(phones) + np.arange(len(units))
-    many[units] = phones[ordered.argmax(axis=0)]
-    rows, columns = linear_sum_assignment(ordered, maximize=True)
-    one[units[columns]] = phones[rows]
-    return many, one
+    numbers = np.array([int(re.sub(r"\D", "", unit)[:9] or 0) for unit in frames.units])
+    if len(set(numbers)) < len(numbers) or numbers.max() > _MOST_SQUARE:
+        numbers = np.arange(len(numbers))
+    width = max(len(phones), numbers.max() + 1)
+    matrix = np.zeros((width if width <= _MOST_SQUARE else len(phones), width), int)
+    matrix[: len(phones), numbers] = confusion[phones]
+    phones, one = np.r_[phones, len(phones) : len(matrix)], len(matrix) + np.arange(width)
+    rows, columns = linear_sum_assignment(matrix, maximize=True)
+    one[columns] = phones[rows]
+    return phones[matrix.argmax(axis=0)][numbers], one[numbers]
 
 
 def phone_error_rate(frames: PairedFrames, phone_of_unit: np.ndarray) -> float:
