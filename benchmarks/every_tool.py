@@ -20,7 +20,10 @@ from benchmarks.workload import Workload
 from hsm.data.directory import DataDirectory
 
 TOOLS = sorted(path.name for path in ROOT.glob("bin/hsm-*"))
-_UNTIMED = {"hsm-browse", "hsm-train-hints"}  # benchmarks.workbench and prior_cost cover these
+# The first takes as long as its user likes, and the others are part of training a prior.
+_UNTIMED = {"hsm-browse", "hsm-train-hints", "hsm-train-encoder"}
+_UNTIMED |= {"hsm-write-codes", "hsm-serve"}  # it needs others' weights; it runs the other tools
+_APART = "--cmd", "hsm-launch --scheduler local"  # so that each tool is a process of its own
 _SIZES = ("one", "tenth", "all", "tenfold")
 _PRETRAINED = "facebook/wav2vec2-base-960h"
 
@@ -45,7 +48,7 @@ def time_tools(work: Workload) -> None:
     print_heading(
         "CPU s / peak MB", *(_duration(work.folder / size / "exp/data/target") for size in _SIZES)
     )
-    for tool in TOOLS:
+    for tool in sorted(set(TOOLS) - _UNTIMED):
         costs = [columns[size].get(tool) for size in _SIZES]
         print_row(
             f"`{tool}`",
@@ -72,7 +75,7 @@ def _costs(work: Workload, size: str) -> dict[str, Cost]:
     # One utterance is too little to learn from, so that run applies the tenth's model.
     trained = ("--trained", work.folder / "tenth/exp/final.mdl")
     model = trained if size == "one" else ("--prior", "light")
-    recipe = measure("hsm-run", "--nj", 1, "--target", data, "--exp", exp, *model, env=env)
+    recipe = measure("hsm-run", "--nj", 1, *_APART, "--target", data, "--exp", exp, *model, env=env)
     print(
         f"\nThe recipe on {size}, report included:",
         cost_in_words(recipe.seconds, exp / "data/target"),
@@ -81,8 +84,7 @@ def _costs(work: Workload, size: str) -> dict[str, Cost]:
         measure(*command, env=env)
 
     costs: dict[str, Cost] = {}
-    if size == "tenth":
-        costs |= {str(one[0]): measure(*one, env=env) for one in _of_a_project(work, exp, out)}
+    costs |= {str(one[0]): measure(*one, env=env) for one in _of_a_project(work, size, exp, out)}
     for tool, seconds, peak in map(str.split, timings.read_text().splitlines()):
         before = costs.get(tool, Cost(0, 0))
         costs[tool] = Cost(max(before.seconds, float(seconds)), max(before.peak, float(peak)))
@@ -96,8 +98,8 @@ def _outside_the_recipe(work: Workload, size: str, exp: Path, out: Path) -> Iter
     text, lexicon = data / "text", data / "lexicon.txt"
     yield "hsm-validate-data", data
     yield "hsm-lock-folder", exp / "stages/lock", 2, 1
-    yield "hsm-compute-mfcc", data, f"ark:{out}/mfcc.ark"
-    yield "hsm-compute-feats", exp / "final.mdl", data, f"ark:{out}/feats.ark"
+    yield "hsm-compute-mfcc", data, "ark:/dev/null"
+    yield "hsm-compute-feats", exp / "final.mdl", data, "ark:/dev/null"
     yield "hsm-describe-model", exp / "final.mdl"
     yield "hsm-digest-inputs", data
     yield "hsm-pool-data", data, out / "pooled"
@@ -124,25 +126,36 @@ def _outside_the_recipe(work: Workload, size: str, exp: Path, out: Path) -> Iter
         yield from _without_speech(work, out)
 
 
-def _of_a_project(work: Workload, exp: Path, out: Path) -> Iterator[Command]:
-    """The recipes after hsm-run, and what is trained for the encoder."""
-    data, aligned = work.data("tenth"), out / "aligned"
-    for recipe in ("hsm-align", "hsm-transcribe"):
-        yield recipe, "--nj", 1, "--target", data, "--exp", aligned
-    target, model = aligned / "alignment/data/target", aligned / "alignment/final.mdl"
-    yield "hsm-place-words", model, target, out / "placed"
-    frames = (f"scp:{target}/{name}.scp" for name in ("cmvn", "mfcc"))
-    yield "hsm-draft-words", model, model.with_name("drafter") / "final.mdl", *frames, out / "draft"
+def _of_a_project(work: Workload, size: str, exp: Path, out: Path) -> Iterator[Command]:
+    """What follows hsm-run. The encoder's recipes are timed on the two small sizes."""
+    data, aligned = work.data(size), out / "aligned"
     key = next(iter(DataDirectory.load(data).utterances))
     (out / "queries").write_text(f"word {key} 1 1.5\n")
     (out / "names").write_text("")
     yield "hsm-search", exp, out / "queries"
     yield "hsm-measure", "--nj", 1, exp, out / "table.csv"
+    yield "hsm-inspect", exp, out / "learned"
+    yield "hsm-export-benchmark", exp, out / "benchmark"
+    yield "hsm-store-names", exp, out / "names"
     yield "hsm-name-units", "--nj", 1, exp, out / "names"
-    yield "hsm-select-new", exp
     decoded = exp / "final.mdl", exp / "data/target", exp / "decode/utterances.ctm"
     yield "hsm-export-annotations", *decoded, out / "textgrid", out / "eaf"
-    yield "hsm-train-encoder", work.monophones(), work.features("tenth"), out / "head"
+    yield "hsm-import-data", data, out / "given"
+    yield "hsm-import-feats", exp / "data/target", out / "given"
+    yield "hsm-select-new", exp
+    if size in ("one", "tenth"):
+        for recipe in ("hsm-align", "hsm-transcribe"):
+            yield recipe, "--nj", 1, *_APART, "--target", data, "--exp", aligned
+    if size == "tenth":
+        target, model = aligned / "alignment/data/target", aligned / "alignment/final.mdl"
+        frames = (f"scp:{target}/{name}.scp" for name in ("cmvn", "mfcc"))
+        yield (
+            "hsm-draft-words",
+            model,
+            model.with_name("drafter") / "final.mdl",
+            *frames,
+            out / "draft",
+        )
 
 
 def _served(exp: Path, out: Path) -> Iterator[Command]:
@@ -151,6 +164,7 @@ def _served(exp: Path, out: Path) -> Iterator[Command]:
     prior, found = ROOT / "hsm/priors/default.mdl", exp / "search/0/final.mdl"
     yield "hsm-init-units", "--prior", prior, feats, out / "0.mdl"
     yield "hsm-adapt-network", found, feats, *cepstra, out / "adapted.mdl"
+    yield "hsm-number-units", found, feats, out / "numbered.mdl"
     yield "hsm-add-hints", prior, found, feats, out / "hinted.mdl"
 
 

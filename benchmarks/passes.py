@@ -1,6 +1,5 @@
-"""The passes that the time goes into: beside peers, at other shapes, and as two jobs."""
+"""The passes that the time goes into: beside peers, and at other shapes."""
 
-import shutil
 import time
 from itertools import islice
 from pathlib import Path
@@ -10,8 +9,8 @@ from hmmlearn.hmm import GMMHMM
 from threadpoolctl import threadpool_limits
 
 from benchmarks import kaldi
-from benchmarks.timing import ROOT, lengths_of, measure, print_heading, print_row, seconds_of_g
-from benchmarks.workload import STEPS, Workload
+from benchmarks.timing import lengths_of, measure, print_heading, print_row, seconds_of_g
+from benchmarks.workload import Workload
 from hsm.features.archives import FeatureReader
 from hsm.io.archive import write_archive
 from hsm.model import Model
@@ -135,29 +134,3 @@ def _cepstra(work: Workload, count: int) -> Path:
         lengths = "--utt2num-frames", folder / "utt2num_frames"
         measure("hsm-compute-mfcc", *options, *lengths, work.data("all"), out)
     return folder
-
-
-def two_jobs(work: Workload) -> None:
-    data, folder, loop = work.features("all"), work.folder / "jobs", work.loop()
-    commands: dict[str, tuple[object, ...]] = {
-        "An iteration of `steps/train.sh`": (STEPS / "train.sh", "--iterations", 1, data, folder),
-        "`steps/decode.sh`": (STEPS / "decode.sh", loop, data, folder, folder / "units.ctm"),
-        "`run.sh`, audio to units": (
-            ROOT / "run.sh",
-            "--stop-stage",
-            7,
-            "--target",
-            data,
-            "--exp",
-            folder,
-        ),
-    }
-    print_heading("Wall seconds", "One job", "Two jobs", "Times as fast")
-    for name, command in commands.items():
-        walls = []
-        for jobs in (1, 2):
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            shutil.copy(loop, folder / "0.mdl")
-            walls.append(measure(*command, "--nj", jobs).wall)
-        print_row(name, *(f"{one:.1f}" for one in walls), f"{walls[0] / walls[1]:.2f}")

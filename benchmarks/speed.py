@@ -3,7 +3,7 @@
 Usage: bin/python-hsm -m benchmarks.speed DATA FOLDER [PART ...]
 
 DATA is a transcribed data directory of 16 kHz WAV files, of some hours. The parts are peers,
-shapes, jobs, help and tools; by default all. They need Kaldi on PATH, and hsm's extra `dev`.
+shapes, help and tools; by default all. They need Kaldi on PATH, and hsm's extra `dev`.
 """
 
 import sys
@@ -15,7 +15,6 @@ from benchmarks.workload import Workload
 PARTS = {
     "peers": passes.beside_peers,
     "shapes": passes.other_shapes,
-    "jobs": passes.two_jobs,
     "help": every_tool.time_help,
     "tools": every_tool.time_tools,
 }

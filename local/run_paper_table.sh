@@ -61,6 +61,7 @@ score_codes() {
 open_experiment
 start_server
 digest=$(hsm-digest-inputs "$target" "$ref" ${phone_map:+"$phone_map"})
+[[ "$settings ${rest[*]-}" != *front-end?given* ]] || digest+=$(hsm-digest-inputs "$target/feats.scp")
 keep_settings "$exp" "$digest $ref_tier${prior:+ $(hsm-digest-inputs "$prior")}"
 [[ " $systems " != *" kmeans "* ]] || keep_settings "$exp/layer" "$pretrained $layer"
 seed=0

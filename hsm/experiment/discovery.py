@@ -43,7 +43,7 @@ class Discovery(Recipe):
         monophone_iterations network_epochs prior_iterations prior_steps max_units units
         merge_threshold groups acoustic_scale durations decays sharp_edges iterations
         subset_iterations subset_minutes adaptations finetune steps samples vqvae_width vqvae_epochs
-        ipa_map ref_tier phone_map report_speech"""
+        switch_cost ipa_map ref_tier phone_map report_speech"""
 
     def settle(self) -> None:
         options, derived = self.options, self.options.derived

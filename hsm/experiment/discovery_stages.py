@@ -36,7 +36,7 @@ def discovery_stages(values: Record) -> list[Stage]:
             "5",
         )
     elif values["model"] == "kmeans":
-        last = "cluster the frames", "model units seed", "4"
+        last = "cluster the frames", "model units switch_cost seed", "4"
     else:
         last = "train the VQ-VAE", "model units vqvae_width vqvae_epochs seed", "4"
     return [

@@ -139,6 +139,9 @@ SETTINGS: dict[str, Setting] = {
     "learning_rate": Setting(5e-3, number(1e-12), "Adam's, with samples"),
     # The baselines
     "centroids": Setting(50, whole(2, 2000), "Of the VQ-VAE or k-means"),
+    "switch_cost": Setting(
+        0.0, number(0, 1000), "For k-means, in nats. With one, edges are moved as for our models"
+    ),
     "vqvae_width": Setting(48, whole(1, 2048), "Cells in each direction of the VQ-VAE's LSTMs"),
     "vqvae_epochs": Setting(10, _ITERATIONS, "The VQ-VAE's, each of 77 minutes of speech"),
     "pretrained": Setting(
