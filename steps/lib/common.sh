@@ -38,7 +38,7 @@ step() { HSM_INHERITED=$inherited "$HSM_ROOT/steps/$1.sh" "${@:2}"; }
 small_step() {
   if _is_local || [ "${subset_minutes%.*}" -gt 120 ]; then step "${@:2}"; return; fi
   launch --mem 3G --gpu "$(gpus_of "$@")" 1 "$1" \
-    env "HSM_INHERITED=$inherited" "$HSM_ROOT/steps/$2.sh" --cmd hsm-launch --nj 1 "${@:3}"
+    env -u HSM_SERVER "HSM_INHERITED=$inherited" "$HSM_ROOT/steps/$2.sh" --cmd hsm-launch --nj 1 "${@:3}"
 }
 
 # Sets the array $options to those that pass the named variables on to a tool.
