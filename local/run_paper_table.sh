@@ -36,8 +36,10 @@ describe() {
     shmm-300d) label=SHMM+300d kind+=(--unit-dimension 300) ;;
     hshmm) label=H-SHMM kind=(--model hshmm) ;;
     kmeans) label="k-means on layer $layer of $pretrained" needs='' kind=(--model kmeans --front-end "$pretrained:$layer") ;;
-    kmeans-encoder) label="k-means on the encoder" needs='' kind=(--model kmeans --front-end encoder) ;;
-    hmm-encoder) label="HMM on the encoder" needs='' kind=(--model hmm --front-end encoder) ;;
+    kmeans-encoder)
+      label="k-means on the encoder" needs='' kind=(--model kmeans --front-end encoder --units 45 --switch-cost 100) ;;
+    hmm-encoder)
+      label="HMM on the encoder" needs='' kind=(--model hmm --front-end encoder --units 45 --acoustic-scale 0.45) ;;
     vq-wav2vec) label=VQ-wav2vec needs='' runs=1 codes=("$vq_wav2vec") ;;
     resdavenet-1) label=ResDAVEnet-VQ-I needs='' runs=1 codes=("$resdavenet_1" 2) ;;
     resdavenet-2) label=ResDAVEnet-VQ-II needs='' runs=1 codes=("$resdavenet_2" 3) ;;

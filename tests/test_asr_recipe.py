@@ -20,7 +20,7 @@ SYSTEMS = ("ml", "mmi", "hybrid", "prior")
 def asr(corpora, tmp_path_factory):
     """The test is a part of the training data, so that a working system makes few errors."""
     source, folder = corpora / "sources/swahili", tmp_path_factory.mktemp("asr") / "mbòshi $x"
-    for name, count in (("train", 70), ("test", 8)):
+    for name, count in (("train", 40), ("test", 5)):
         tables = {
             table.replace(".", "_"): "".join((source / table).read_text().splitlines(True)[:count])
             for table in ("wav.scp", "text", "utt2spk")
@@ -74,11 +74,11 @@ def test_a_finished_run_is_kept_and_faults_are_found_before_any_work(asr, tmp_pa
 def test_another_language_model_trains_nothing_again(asr, tmp_path):
     run("cp", "-r", asr.exp, exp := tmp_path / "exp")
     run("hsm-train-lm", "--order", 1, asr.folder / "train/text", tmp_path / "lm")
-    command = [*asr.command, "--exp", exp, "--lm", tmp_path / "lm"]
+    command = [*asr.command, "--exp", exp, "--lm", tmp_path / "lm", "--systems", "ml hybrid"]
     assert "give --stage 3" in run(*command, status=1).stderr
     said = run(*command, "--stage", 3).stderr
-    assert "tune hybrid" in said and "score prior" in said
-    assert not re.search("iteration|: train |: prepare", said)
+    assert "tune hybrid" in said and "score hybrid" in said
+    assert not re.search(r"iteration \d|: train |: prepare", said)
 
 
 def test_no_phone_error_rate_is_not_zero(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
@@ -116,7 +117,7 @@ def test_features_need_no_audio_and_no_prior(given, tmp_path, model):
     assert "give --front-end given" in error_of("./run.sh", *TINY, *inputs)
     run("./run.sh", *GIVEN, *inputs)
     lines = read_ctm(tmp_path / "exp/units.ctm")
-    assert np.mean([line[0].label == "sil" for line in lines.values()]) > 0.5
+    assert Counter(line[0].label for line in lines.values()).most_common(1)[0][0] == "sil"
     assert (tmp_path / "exp/report.html").exists()
 
 

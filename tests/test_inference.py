@@ -228,7 +228,7 @@ def test_sounds_keep_their_decay():
 
 def test_edges_move_to_a_near_change_and_no_segment_vanishes():
     cepstra = np.repeat(np.random.default_rng(0).standard_normal((4, 13)), [20, 15, 25, 20], axis=0)
-    change = spectral_change(add_deltas(cepstra)[:, 13:26])
+    change = spectral_change(add_deltas(cepstra), 13)
     assert sharpened(np.array([0, 19, 36, 48, 80]), change).tolist() == [0, 20, 35, 48, 80]
     crowded = sharpened(np.array([0, 18, 19, 21, 22, 80]), change)
     assert (np.diff(crowded) > 0).all() and 20 in crowded

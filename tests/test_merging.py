@@ -118,5 +118,5 @@ def test_variants_are_written_as_their_group():
     labels = [np.repeat(one.units.labels, np.diff(one.units.edges)) for one in (before, after)]
     assert "c" in labels[0] and [one.replace("c", "a") for one in labels[0]] == list(labels[1])
     np.testing.assert_allclose(
-        after.posteriors, before.posteriors @ np.eye(4)[[0, 1, 2, 1]], atol=1e-6
+        after.posteriors, before.posteriors @ np.eye(3)[[0, 1, 2, 1]], atol=1e-6
     )

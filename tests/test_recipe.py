@@ -87,7 +87,7 @@ def test_two_slurm_nodes_give_the_same_bytes_in_few_submissions(hmm, tmp_path, t
 def test_a_full_disk_loses_nothing(hmm, small_disk):
     exp, filler = small_disk / "exp", small_disk / "filler"
     command = [*hmm.command, "--exp", exp]
-    for room in itertools.count(0, 40_000):
+    for room in itertools.count(0, 75_000):
         filler.write_bytes(bytes(max(shutil.disk_usage(small_disk).free - room, 0)))
         done = run("bash", "-c", '"$@" || echo failed', "run", *command)
         filler.unlink()

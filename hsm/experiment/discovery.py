@@ -292,8 +292,8 @@ class Discovery(Recipe):
             log.info("the %d units are in %s", found, exp.units)
             if found < wanted and not values["trained"]:
                 log.warning(
-                    "this speech cannot support %d units: the other %d won none of its frames, "
-                    "as it has too few different sounds; give more speech, or ask for fewer",
+                    "this speech does not support %d units: the other %d won none of its frames "
+                    "in training; try more speech, a higher --acoustic-scale, or fewer units",
                     wanted,
                     wanted - found,
                 )

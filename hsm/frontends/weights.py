@@ -19,6 +19,11 @@ lazy from hsm.frontends.wav2vec import PretrainedLayer
 lazy from hsm.frontends.whisper import Whisper
 
 _FILE, _OLDER_FILE, _CONFIG = "model.safetensors", "pytorch_model.bin", "config.json"
+_LONGEST_WAIT = 600  # seconds; a far longer timeout overflows in the HTTP library
+_USUAL_CURE = (
+    f"give a folder that holds its {_FILE} with --encoder DIR, "
+    "or learn with --prior light, which needs no download"
+)
 _NAME = re.compile(r"(?:model\.)?encoder\.((?:conv|embed|layers\.(\d+)\.).*)")
 
 
@@ -42,7 +47,7 @@ class Weights:
             return Path(given).absolute()
         if not self.repository:
             raise HsmError("the model was trained with an encoder from a folder; give --encoder")
-        with _from_hub(self.repository, self.files[0]):
+        with _from_hub(self.repository, _USUAL_CURE if self == WHISPER_BASE else ""):
             return [_download(self.repository, one, self.revision) for one in self.files][0].parent
 
     def fetch(self, given: str | None) -> str:
@@ -91,7 +96,7 @@ def weights_named(name: str, layer: int, given: str | None = None) -> Weights:
     """Those of a folder, or of a model on the hub, as far as this layer needs them."""
     folder, repository = Path(given or name), None
     if not folder.is_dir():
-        with _from_hub(repository := name, _FILE):
+        with _from_hub(repository := name, ""):
             folder = _download(name, _CONFIG, None).parent
     elif folder.parent.name == "snapshots" and not Path(name).is_dir():  # the hub's own copy
         repository = name
@@ -110,7 +115,7 @@ def weights_named(name: str, layer: int, given: str | None = None) -> Weights:
     files: tuple[str, ...] = (_FILE,)
     revision = folder.name if repository else None
     if kind != "whisper":
-        with _from_hub(name, _FILE):
+        with _from_hub(name, ""):
             there = [one for one in (_FILE, _OLDER_FILE) if (folder / one).is_file()]
             is_older = (
                 not there and repository and not hub.file_exists(name, _FILE, revision=revision)
@@ -129,19 +134,22 @@ def _download(name: str, file: str, revision: str | None) -> Path:
     if isinstance(cached := hub.try_to_load_from_cache(name, file, revision=revision), str):
         return Path(cached)
     # This fails at once without a network, where the download tries for half a minute.
-    hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision))
+    patience = min(hub.constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
+    hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision), timeout=patience)
     return Path(hub.hf_hub_download(name, file, revision=revision))
 
 
 @contextmanager
-def _from_hub(name: str, file: str) -> Iterator[None]:
+def _from_hub(name: str, cure: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, httpx2.HTTPError) as error:
+        cure = (
+            cure or "check the model's name on the Hugging Face hub, or name a folder that holds it"
+        )
         raise HsmError(
-            f"{name}: is not on this machine, and cannot be downloaded "
-            f"({type(error.__cause__ or error).__name__}); give a folder that holds its "
-            f"{file} with --encoder DIR, or learn with --prior light, which needs no download"
+            f"{name}: cannot be loaded, as it is not on this machine and cannot be downloaded "
+            f"({type(error.__cause__ or error).__name__}); {cure}"
         ) from None
 
 

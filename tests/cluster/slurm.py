@@ -16,7 +16,7 @@ ClusterName=test
 SlurmctldHost={host}({address})
 SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
-CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+{binding}
 SlurmUser=root
 AuthType=auth/none
 CredType=cred/none
@@ -65,6 +65,8 @@ def running(folder, nodes, cpus):
         CONFIG.format(
             host=socket.gethostname().partition(".")[0],
             address=address,
+            # Outside a namespace of their own, the daemons must listen on loopback only.
+            binding="" if enter else "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny",
             ports=free_ports(),
             folder=folder,
             max_array_size=MAX_ARRAY_TASKS + 1,
