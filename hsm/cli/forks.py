@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from hsm.cli.base import tool_named
+from hsm.compiled import load_kernels
 from hsm.errors import HsmError
 from hsm.jobs.batch import FOOTER, MAX_JOBS, Batch, Resources
 from hsm.jobs.local import run_processes
@@ -50,8 +51,7 @@ def _import_for(name: str) -> None:
         with suppress(HsmError):  # the job will say what is missing
             for attribute in list(vars(module)):
                 getattr(module, attribute)
-    if compiled := sys.modules.get("hsm.compiled"):
-        compiled.load_kernels()
+    load_kernels()
 
 
 def _be_job(name: str, words: Sequence[str], log_file: Path, pipe: int) -> NoReturn:
