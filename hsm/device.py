@@ -1,5 +1,8 @@
 """Where torch computes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from hsm.errors import HsmError
@@ -22,3 +25,13 @@ def quick_products(device: torch.device) -> torch.autocast:
     """Inside this, matrices are multiplied in bfloat16 on a processor that has it."""
     has_it = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.autocast("cpu", torch.bfloat16, enabled=has_it)
+
+
+@contextmanager
+def any_lengths() -> Iterator[None]:
+    """For convolutions on whole utterances. oneDNN would keep memory for each length it sees."""
+    before, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = before

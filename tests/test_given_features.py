@@ -121,6 +121,18 @@ def test_features_need_no_audio_and_no_prior(given, tmp_path, model):
     assert (tmp_path / "exp/report.html").exists()
 
 
+def test_by_default_given_features_are_not_merged_and_count_by_their_shift(given, tool, tmp_path):
+    tool(
+        "init-units",
+        "--prior",
+        given.exp / "prior.mdl",
+        f"scp:{given.target}/feats.scp",
+        tmp_path / "0.mdl",
+    )
+    start = Model.load(tmp_path / "0.mdl").parameters
+    assert (start.loop.merging, start.acoustic_scale) == (None, 0.7)
+
+
 def test_a_wrong_or_missing_shift_is_refused(given, tmp_path, refusal):
     shutil.copytree(given.target, tmp_path / "data", ignore=shutil.ignore_patterns("frame_shift"))
     inputs = "--target", tmp_path / "data", "--exp", tmp_path / "exp", "--model", "hmm"

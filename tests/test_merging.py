@@ -16,6 +16,7 @@ from hsm.model import Decoding
 from hsm.update import merging, transitions
 from hsm.update.base import Step
 from hsm.update.gaussians import Moments
+from hsm.update.merging import split_stats
 from tests.builders import random_features, random_model, stats_of
 from tests.test_updates import assert_rising, speak, start_hmm, train
 
@@ -120,3 +121,23 @@ def test_variants_are_written_as_their_group():
     np.testing.assert_allclose(
         after.posteriors, before.posteriors @ np.eye(3)[[0, 1, 2, 1]], atol=1e-6
     )
+
+
+def test_splitting_fills_empty_units_and_keeps_the_totals():
+    topology = Topology.with_silence(["a", "b", "c"], (2, 2), (1, 1))
+    random = np.random.default_rng(0)
+    counts = np.r_[50.0, random.uniform(200, 300, 4), np.zeros(8)]
+    means = random.standard_normal((13, 3))
+    sums = counts[:, None] * means, counts[:, None] * (means**2 + 1)
+    visits = np.array([5.0, 40, 40, 0, 0, 0, 0])
+    whole = replace(
+        stats_of(random_model(), random_features()), occupancy=counts, state_visits=visits
+    )
+    whole = replace(whole, first_order=sums[0], second_order=sums[1])
+    parts = split_stats(topology, whole, 3)
+    assert (topology.sum_by_unit(parts.occupancy) > 0).all()
+    for name in ("occupancy", "first_order", "state_visits"):
+        np.testing.assert_allclose(getattr(parts, name).sum(0), getattr(whole, name).sum(0))
+    centres = parts.first_order / parts.occupancy[:, None]
+    np.testing.assert_allclose((parts.second_order / parts.occupancy[:, None] - centres**2), 1)
+    assert abs(centres[1:5] - centres[5:9]).min() > 0

@@ -9,6 +9,8 @@ from hsm.cli.failure import log
 from hsm.cli.priors import load_prior
 lazy from hsm.acoustic import Topology, unit_names
 lazy from hsm.features.archives import FeatureReader
+lazy from hsm.frontends.base import Given
+lazy from hsm.io.ctm import USUAL_SHIFT
 lazy from hsm.model import Decoding, Model, front_end_of_model
 lazy from hsm.settings.table import default_of
 lazy from hsm.update.hmm import initial_hmm, unlike
@@ -71,19 +73,24 @@ def init_units(
     """
     if finetune and not prior:
         raise click.UsageError("--finetune needs --prior.")
-    if merge_threshold is None:
-        merge_threshold = default_of("merge_threshold", with_prior=bool(prior or merge_at))
+    loaded = load_prior(prior, rspecifier, frame_shift) if prior else None
+    if merge_threshold is None:  # the usual one would leave a handful of units on other features
+        is_ours = loaded is not None and not isinstance(loaded[0].front_end, Given)
+        merge_threshold = default_of("merge_threshold", with_prior=is_ours or bool(merge_at))
+    if not acoustic_scale:  # frames that are further apart are more independent
+        apart = loaded[0].front_end.frame_shift / USUAL_SHIFT if loaded else 1
+        acoustic_scale = min(apart * default_of("acoustic_scale", with_prior=bool(prior)), 1.0)
     if not merge_at and (units or merge_threshold):
         merge_at = tuple(1 + subset_iterations * percent // 100 for percent in (50, 70, 90))
     names = unit_names(max(max_units, 2 * (units or 0)))
     start: dict[str, Any] = {
-        "acoustic_scale": acoustic_scale or default_of("acoustic_scale", with_prior=bool(prior)),
+        "acoustic_scale": acoustic_scale,
         "seed": seed,
         "learns_durations": durations == "learned",
         "merging": Merging(sorted(set(merge_at)), merge_threshold, units) if merge_at else None,
     }
-    if prior:
-        sources, subspace = load_prior(prior, rspecifier, frame_shift)
+    if loaded:
+        sources, subspace = loaded
         model = Model(
             *initial_units(sources.topology, subspace, names, finetune=finetune, **start),
             sources.front_end,

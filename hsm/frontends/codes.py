@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hsm.device import torch_device
+from hsm.device import any_lengths, torch_device
 from hsm.errors import HsmError, Unusable
 from hsm.features.framing import SAMPLE_RATE, frame_count
 from hsm.features.shift import at_usual_shift
@@ -31,6 +31,7 @@ class Codes:
         except KeyError, AttributeError, TypeError, RuntimeError:
             raise HsmError(f"{file}: is not a checkpoint of VQ-wav2vec or ResDAVEnet-VQ") from None
 
+    @any_lengths()
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         if len(samples) > _LONGEST * SAMPLE_RATE:
             raise Unusable(f"is over {_LONGEST} s long; cut it with a segments file")

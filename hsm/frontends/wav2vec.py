@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from hsm.device import torch_device
+from hsm.device import any_lengths, torch_device
 from hsm.errors import HsmError
 from hsm.extras import needing
 from hsm.features.framing import FRAME_SHIFT, SAMPLE_RATE, frame_count
@@ -68,6 +68,7 @@ class PretrainedLayer:
         return normalised.take(nearest, axis=0, mode="clip")
 
     @torch.inference_mode()
+    @any_lengths()
     def _hidden(self, window: np.ndarray) -> torch.Tensor:
         inputs = torch.from_numpy(window)[None].to(self._device)
         return self._model(inputs, output_hidden_states=True).hidden_states[self._layer][0]

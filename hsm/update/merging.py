@@ -17,6 +17,8 @@ _DIMENSIONS = 12  # the leading features, which say most about a phone and least
 _SILENCE_RADIUS = 0.75
 _VARIANCE_FLOOR = 1e-3
 _FEWEST_FRAMES = 1
+_HEALTHY_FRAMES = 50
+_SPLIT_DISTANCE = 0.1  # deviations
 _FEWEST_UNITS = 10  # unless fewer are asked for
 
 
@@ -28,17 +30,21 @@ class Merging:
 
     def merged(self, topology: Topology, stats: Stats, moments: Moments, iteration: int) -> Stats:
         """The round that leads to `iteration`. Units that vanish are left with no statistics."""
-        if wanted := self.wanted_units:
-            # Each round takes its share of the way, so that the units can settle in between.
-            rounds_left = sum(one >= iteration for one in self.at)
-            live = _live_units(topology, moments)
-            excess = max(len(live) - wanted, 0)
-            fewest = wanted + excess * (rounds_left - 1) // rounds_left
-            targets = merge_targets(topology, moments, np.inf, fewest)
-            targets[np.setdiff1d(np.arange(len(targets)), live)] = 0  # or they could come back
-        else:
+        if not (wanted := self.wanted_units):
             targets = merge_targets(topology, moments, self.threshold, _FEWEST_UNITS)
-        return merged_stats(topology, stats, targets)
+            return merged_stats(topology, stats, targets)
+        # Units that are dying do not count, unless the speech is so short that all are rare.
+        frames = topology.sum_by_unit(moments.occupancy)
+        least = min(_HEALTHY_FRAMES, frames[1:].sum() / wanted / 10)
+        healthy = (frames >= least)[topology.state_unit[topology.gaussian_state]]
+        moments = moments._replace(occupancy=moments.occupancy * healthy)
+        live = _live_units(topology, moments)
+        # Each round takes its share of the way, so that the units can settle in between.
+        rounds_left = sum(one >= iteration for one in self.at)
+        fewest = wanted + max(len(live) - wanted, 0) * (rounds_left - 1) // rounds_left
+        targets = merge_targets(topology, moments, np.inf, fewest)
+        targets[np.setdiff1d(np.arange(len(targets)), live)] = 0  # or they could come back
+        return split_stats(topology, merged_stats(topology, stats, targets), wanted)
 
 
 def merge_targets(
@@ -95,6 +101,38 @@ def merged_stats(topology: Topology, stats: Stats, targets: np.ndarray) -> Stats
         first_order=moved(stats.first_order, gaussian_unit),
         second_order=moved(stats.second_order, gaussian_unit),
         state_visits=moved(stats.state_visits, topology.state_unit),
+    )
+
+
+def split_stats(topology: Topology, stats: Stats, wanted: int) -> Stats:
+    """While there are too few units, the commonest gives half its frames to one that has none."""
+    counts, first, second, visits = (
+        one.copy()
+        for one in (
+            stats.occupancy[:, None],
+            stats.first_order,
+            stats.second_order,
+            stats.state_visits,
+        )
+    )
+    random, gaussian_unit = np.random.default_rng(0), topology.state_unit[topology.gaussian_state]
+    for _ in range(wanted):
+        frames = topology.sum_by_unit(counts[:, 0])[1:]
+        if np.count_nonzero(frames) >= wanted or frames.all() or frames.max() < 4 * _HEALTHY_FRAMES:
+            break
+        pair = 1 + frames.argmax(), 1 + frames.argmin()
+        (old, new), (old_states, new_states) = (
+            [owners == one for one in pair] for owners in (gaussian_unit, topology.state_unit)
+        )
+        size, total, square = counts[old] / 2, first[old] / 2, second[old] / 2
+        variance = _gaussian(np.hstack([total, square, size]).sum(axis=0))[1]
+        apart = _SPLIT_DISTANCE * np.sqrt(variance) * random.choice([-1, 1], len(variance))
+        for half, shift in (old, apart), (new, -apart):
+            counts[half], first[half] = size, total + size * shift
+            second[half] = square + 2 * total * shift + size * shift**2
+        visits[old_states] = visits[new_states] = visits[old_states] / 2
+    return replace(
+        stats, occupancy=counts[:, 0], first_order=first, second_order=second, state_visits=visits
     )
 
 
