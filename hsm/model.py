@@ -10,7 +10,7 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 
-from hsm.acoustic import Acoustic, Denominator, Topology
+from hsm.acoustic import RETIRED, Acoustic, Denominator, Topology
 from hsm.errors import HsmError
 from hsm.frontends.base import FrontEnd, Given
 from hsm.frontends.perceptron import Perceptron
@@ -80,6 +80,11 @@ class Model:
         numbers = {unit: number for number, unit in enumerate(self.inventory)}
         written = (self.decoding.variants.get(unit, unit) for unit in self.topology.units)
         return np.array([numbers[unit] for unit in written])
+
+    @property
+    def units_in_use(self) -> int:
+        """Without silence, and those that have left the loop."""
+        return len({*self.heads[self.acoustic.log_unit_weights > RETIRED].tolist()} - {0})
 
     @property
     def numbers(self) -> dict[str, int]:

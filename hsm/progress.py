@@ -36,11 +36,13 @@ def clear_bar() -> None:
 
 
 class Progress:
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, delay: float = 0.0) -> None:
+        """A bar appears only after `delay` seconds."""
         self._title, self._is_bar = title, on_terminal()
         usual = float(os.environ.get(PACE_VARIABLE, _LINE_SECONDS))
         self._pace = BAR_SECONDS if self._is_bar else usual
-        self._started = self._shown = time.monotonic()
+        self._started = time.monotonic()
+        self._shown = self._started + delay
 
     def is_due(self) -> bool:
         return time.monotonic() - self._shown >= self._pace

@@ -240,11 +240,6 @@ def test_the_measurements_are_praats(original, exp, tmp_path):
     )
     assert abs(ours - theirs)[:, 0].max() < 0.3
     errors = abs(ours / theirs - 1)[:, 1:]
-    print(
-        np.nanpercentile(errors, [50, 90, 95], axis=0),
-        len(rows),
-        np.mean(np.isnan(ours[:, 1]) == np.isnan(theirs[:, 1])),
-    )
     assert (np.nanmedian(errors, axis=0) < 0.01).all() and (
         np.nanpercentile(errors, 90, axis=0) < 0.05
     ).all()

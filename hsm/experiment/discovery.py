@@ -291,7 +291,7 @@ class Discovery(Recipe):
     @staticmethod
     def summary(exp: Experiment, values: Record) -> str:
         if exp.record("7") is not None:
-            found, wanted = len(Model.load(exp.model).inventory) - 1, int(values["units"] or 0)
+            found, wanted = Model.load(exp.model).units_in_use, int(values["units"] or 0)
             log.info("the %d units are in %s", found, exp.units)
             if found < wanted and not values["trained"]:
                 log.warning(

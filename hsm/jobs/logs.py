@@ -13,6 +13,7 @@ from hsm.progress import BAR_SECONDS, MARK, PACE_VARIABLE, Progress, on_terminal
 
 PROGRESS_SECONDS = 15.0
 TAIL_BYTES = 16384
+_SHORT_PASS = 5.0  # seconds, for which the bar of all the iterations stays in view
 _TITLES = {
     "acc": "a pass over the speech",
     "decode": "decoding",
@@ -60,7 +61,8 @@ class ProgressRelay:
         self._batch = batch
         self._due = time.monotonic() + PROGRESS_SECONDS
         self._shown = ""
-        self._bar = Progress(_TITLES.get(batch.step, batch.step)) if on_terminal() else None
+        delay = _SHORT_PASS * (batch.step == "acc")
+        self._bar = Progress(_TITLES.get(batch.step, batch.step), delay) if on_terminal() else None
 
     @property
     def job_environment(self) -> dict[str, str]:

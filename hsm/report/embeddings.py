@@ -14,10 +14,7 @@ with needing("plot"):
 
 
 def plot_embeddings(learned: Learned, out: Path) -> None:
-    """On the two principal components of the phones, or without any, of the units."""
-    fitted = np.array([one["embedding"] for one in learned.phones or learned.units])
-    centre = fitted.mean(axis=0)
-    directions = np.pad(np.linalg.svd(fitted - centre)[2], ((0, 1), (0, 0)))[:2]
+    """On their first two dimensions, which began as the source phones' principal components."""
     figure = Figure((12, 9), layout="constrained")
     axes = figure.subplots()
     kinds = (
@@ -25,7 +22,7 @@ def plot_embeddings(learned: Learned, out: Path) -> None:
         (learned.units, "name", "units", "C3"),
     )
     for rows, label, title, colour in (one for one in kinds if one[0]):
-        places = (np.array([one["embedding"] for one in rows]) - centre) @ directions.T
+        places = np.array([np.append(one["embedding"], 0)[:2] for one in rows])
         axes.scatter(places[:, 0], places[:, 1], s=8, color=colour, label=title)
         for row, place in zip(rows, places, strict=True):
             hint = (
@@ -39,7 +36,7 @@ def plot_embeddings(learned: Learned, out: Path) -> None:
                 "parse_math": False,
             }
             axes.annotate(row[label] + hint, place, (2, 2), textcoords="offset points", **style)
-    axes.set(xlabel="First principal component", ylabel="Second principal component")
+    axes.set(xlabel="Dimension 1", ylabel="Dimension 2")
     axes.legend()
     with atomic_write(out) as stream:
         figure.savefig(stream, format="png", dpi=110)
