@@ -1,6 +1,9 @@
 """Every recording whole, and at its true time."""
 
 import struct
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,9 +89,16 @@ def test_channels_count_on_through_the_tracks(encode):
     assert "2 sound tracks" in heard(path)[1] and "--channel 3" in heard(path)[1]
 
 
-def test_a_wav_over_4_gib(tmp_path):
+@pytest.fixture
+def in_memory():
+    """A folder where reading a sparse file's holes does not fill the page cache."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if sys.platform == "linux" else None) as folder:
+        yield Path(folder)
+
+
+def test_a_wav_over_4_gib(in_memory):
     """Its header has the size modulo 2^32. The file is sparse, with the noise at its end."""
-    path = write_sound(tmp_path / "a.wav", np.zeros(8), subtype="DOUBLE")
+    path = write_sound(in_memory / "a.wav", np.zeros(8), subtype="DOUBLE")
     header = path.read_bytes()[:-64]
     with path.open("wb") as file:
         file.write(header[:-4] + struct.pack("<I", NOISE.nbytes))

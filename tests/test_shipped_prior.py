@@ -19,7 +19,7 @@ from tests.conftest import ROOT, error_of, run
 PRIOR = ROOT / "hsm/priors/default.mdl"
 
 
-@pytest.mark.parametrize("prior", ROOT.glob("hsm/priors/*.mdl"), ids=lambda path: path.stem)
+@pytest.mark.parametrize("prior", sorted(ROOT.glob("hsm/priors/*.mdl")), ids=lambda path: path.stem)
 def test_a_prior_is_small_and_has_no_test_language(prior):
     assert prior.stat().st_size <= 10_000_000
     languages = {split_name(unit)[0] for unit in Model.load(prior).topology.units[1:]}
