@@ -74,12 +74,10 @@ class Discovery(Recipe):
         fixed = self._choose_prior(sources)
         if not options["prior"]:
             sources = []
-        # For given features, hsm-init-units chooses the last two by what it finds.
-        for name in ("front_end", "merge_threshold", "acoustic_scale") * (
-            options["front_end"] != "given"
-        ):
-            if name not in options.given | derived:
-                derived[name] = default_of(name, with_prior=bool(options["prior"]))
+        if options["front_end"] != "given":  # for those, hsm-init-units chooses by what it finds
+            for name in ("front_end", "merge_threshold", "acoustic_scale"):
+                if name not in options.given | derived:
+                    derived[name] = default_of(name, with_prior=bool(options["prior"]))
 
         self._find_features(sources)
 

@@ -24,6 +24,7 @@ _USUAL_CURE = (
     f"give a folder that holds its {_FILE} with --encoder DIR, "
     "or learn with --prior light, which needs no download"
 )
+_OTHER_CURE = "check the model's name on the Hugging Face hub, or name a folder that holds it"
 _NAME = re.compile(r"(?:model\.)?encoder\.((?:conv|embed|layers\.(\d+)\.).*)")
 
 
@@ -47,7 +48,7 @@ class Weights:
             return Path(given).absolute()
         if not self.repository:
             raise HsmError("the model was trained with an encoder from a folder; give --encoder")
-        with _from_hub(self.repository, _USUAL_CURE if self == WHISPER_BASE else ""):
+        with _from_hub(self.repository, _USUAL_CURE if self == WHISPER_BASE else _OTHER_CURE):
             return [_download(self.repository, one, self.revision) for one in self.files][0].parent
 
     def fetch(self, given: str | None) -> str:
@@ -96,7 +97,7 @@ def weights_named(name: str, layer: int, given: str | None = None) -> Weights:
     """Those of a folder, or of a model on the hub, as far as this layer needs them."""
     folder, repository = Path(given or name), None
     if not folder.is_dir():
-        with _from_hub(repository := name, ""):
+        with _from_hub(repository := name, _OTHER_CURE):
             folder = _download(name, _CONFIG, None).parent
     elif folder.parent.name == "snapshots" and not Path(name).is_dir():  # the hub's own copy
         repository = name
@@ -115,7 +116,7 @@ def weights_named(name: str, layer: int, given: str | None = None) -> Weights:
     files: tuple[str, ...] = (_FILE,)
     revision = folder.name if repository else None
     if kind != "whisper":
-        with _from_hub(name, ""):
+        with _from_hub(name, _OTHER_CURE):
             there = [one for one in (_FILE, _OLDER_FILE) if (folder / one).is_file()]
             is_older = (
                 not there and repository and not hub.file_exists(name, _FILE, revision=revision)
@@ -144,9 +145,6 @@ def _from_hub(name: str, cure: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, httpx2.HTTPError) as error:
-        cure = (
-            cure or "check the model's name on the Hugging Face hub, or name a folder that holds it"
-        )
         raise HsmError(
             f"{name}: cannot be loaded, as it is not on this machine and cannot be downloaded "
             f"({type(error.__cause__ or error).__name__}); {cure}"
